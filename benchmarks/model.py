@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.endpoint import Request, Say
-from tests.support.wires import openai, tool_call
+from tests.support.provider_formats import openai, tool_call
 
 Script = Callable[[Request], Say | Iterator[str]]  # a reply, or words as they come
 

@@ -18,13 +18,13 @@ import typer
 
 from coordinator.domain.secrets import Masker
 from coordinator.workspace.files import Files
-from coordinator.workspace.files.finding import count_matches
+from coordinator.workspace.files.search import count_matches
 from coordinator.workspace.files.text import fitting
-from coordinator.workspace.locate import locate
+from coordinator.workspace.git.locate import locate
+from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.repomap import RepoMap
 from coordinator.workspace.repomap.layout import CHARACTERS_PER_TOKEN
-from coordinator.workspace.repository import Repository
-from coordinator.workspace.worktree import Worktree
+from coordinator.workspace.worktrees.worktree import Worktree
 
 GOALS = tomllib.loads(Path(__file__).with_name("retrieval_goals.toml").read_text())
 TOKENS = 1000

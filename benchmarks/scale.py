@@ -11,8 +11,8 @@ from benchmarks.graphs import span
 from benchmarks.keys import LOG_LINE, lengthen
 from benchmarks.stage import Stage, independent, one_file_each
 from benchmarks.terminal import ENTER, Terminal, first_frame
-from coordinator.domain import events as ev
-from coordinator.domain.fold import fold
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.fold import fold
 from coordinator.journal.locks import announce
 from coordinator.journal.logs import Mark, log_path
 from coordinator.journal.recorder import Recorder

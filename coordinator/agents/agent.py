@@ -6,18 +6,18 @@ from typing import Any
 
 from coordinator.agents.prompts import Prompts
 from coordinator.agents.roles import Role
-from coordinator.domain import events as ev
-from coordinator.domain.asking import budget_request
-from coordinator.domain.requests import Job
+from coordinator.domain.lifecycle.requests import budget_request
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.requests import Job
+from coordinator.domain.session.state import AgentState, TaskState
 from coordinator.domain.settings import RoleSettings, Settings
-from coordinator.domain.state import AgentState, TaskState
 from coordinator.domain.text import duration
 from coordinator.journal.logs import Log
 from coordinator.journal.recorder import Recorder, Waiting
 from coordinator.models.calls import Gateway
 from coordinator.workspace.repomap import RepoMap
-from coordinator.workspace.sandbox import Cell, Sandbox
-from coordinator.workspace.worktree import Worktree
+from coordinator.workspace.sandbox import Sandbox, SandboxSpec
+from coordinator.workspace.worktrees.worktree import Worktree
 
 
 class Stuck(Exception):
@@ -29,7 +29,7 @@ class Stuck(Exception):
 
 
 @dataclass(frozen=True)
-class Crew:
+class AgentServices:
     recorder: Recorder
     settings: Settings
     roles: dict[str, Role]
@@ -41,32 +41,32 @@ class Crew:
 
 @dataclass(frozen=True)
 class Agent:
-    crew: Crew
+    services: AgentServices
     id: str
     role: Role
     job: Job
     worktree: Worktree
     commit: str  # what the worktree was made from
-    cell: Cell
+    spec: SandboxSpec
     log: Log
     # What its first message is made from. Asked for once, when the conversation starts.
-    context: Callable[[], Awaitable[dict[str, Any]]]
+    brief_variables: Callable[[], Awaitable[dict[str, Any]]]
     # What is wrong with a submission that fits the contract. Runs in a thread.
-    vet: Callable[[Any], list[str]] = field(default=lambda _: [])
+    validate: Callable[[Any], list[str]] = field(default=lambda _: [])
     preferred_model: str | None = None
 
     @property
     def state(self) -> AgentState:
-        return self.crew.recorder.state.agent(self.id)
+        return self.services.recorder.state.agent(self.id)
 
     @property
     def task(self) -> TaskState | None:
-        return self.crew.recorder.state.tasks.get(self.job.task or "")
+        return self.services.recorder.state.tasks.get(self.job.task or "")
 
     @property
     def settings(self) -> RoleSettings:
         """The role's own settings, then its file's, then the session's."""
-        shared = self.crew.settings
+        shared = self.services.settings
         own = shared.roles.get(self.role.name, RoleSettings())
         return RoleSettings(
             model=self.preferred_model or own.model or self.role.model or shared.model,
@@ -80,11 +80,11 @@ class Agent:
         return {"task": self.job.task, "agent": self.id}
 
     def record(self, *events: ev.Event) -> None:
-        self.crew.recorder.record(*events)
+        self.services.recorder.record(*events)
 
     def check_budgets(self) -> None:
         """Before every call to a model."""
-        recorder, limits = self.crew.recorder, self.crew.recorder.state.limits
+        recorder, limits = self.services.recorder, self.services.recorder.state.limits
         if recorder.state.over_budget:
             if any(request.kind == "budget" for request in recorder.state.requests.values()):
                 raise Waiting

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from mimetypes import guess_type
 
 from coordinator.agents.compaction import Entry, compacted
-from coordinator.domain import events as ev
+from coordinator.agents.repetition import Repetitions
+from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
-from coordinator.domain.watchdog import Repetitions
 from coordinator.journal.recorder import Recorder
 from coordinator.models.calls import Abilities, Message
 

@@ -5,34 +5,34 @@ from dataclasses import dataclass
 from typing import Any
 
 from coordinator.agents.agent import Agent, Stuck
-from coordinator.agents.briefing import introduction
+from coordinator.agents.brief import introduction
 from coordinator.agents.compaction import NoRoom, cut_point, estimate_tokens
 from coordinator.agents.conversation import Conversation
-from coordinator.agents.tools import Toolbox
-from coordinator.domain import events as ev
+from coordinator.agents.repetition import STOP_AT, WARN_AT
+from coordinator.agents.tools.toolbox import Toolbox
+from coordinator.domain.session import events as ev
 from coordinator.domain.text import first_line
-from coordinator.domain.watchdog import STOP_AT, WARN_AT
 from coordinator.journal.logs import Mark
 from coordinator.models.calls import Call, ModelUnavailable, Reply, WindowExceeded
 
 REMINDERS = 3
 
 
-async def converse(agent: Agent) -> dict[str, Any]:
+async def run_loop(agent: Agent) -> dict[str, Any]:
     """Work until the agent has submitted. Raises Waiting or Stuck."""
     try:
-        return await _converse(agent)
+        return await _run_loop(agent)
     except ModelUnavailable as error:
         raise Stuck(agent, str(error), by_provider=True) from error
 
 
-async def _converse(agent: Agent) -> dict[str, Any]:
+async def _run_loop(agent: Agent) -> dict[str, Any]:
     model = str(agent.settings.model)
-    abilities = await agent.crew.gateway.abilities(model)
+    abilities = await agent.services.gateway.abilities(model)
     if not agent.state.role:
         agent.record(await introduction(agent, model, abilities.window))
-    conversation = Conversation(agent.crew.recorder, agent.id, abilities)
-    toolbox = Toolbox(agent, conversation, converse)
+    conversation = Conversation(agent.services.recorder, agent.id, abilities)
+    toolbox = Toolbox(agent, conversation, run_loop)
     while (submission := agent.state.submission) is None:
         conversation.catch_up()
         if conversation.pending:
@@ -108,13 +108,13 @@ async def _ask(
         model=model,
         messages=conversation.messages,
         tools=tools,
-        session=agent.crew.recorder.folder.id,
+        session=agent.services.recorder.folder.id,
         role=agent.role.name,
         task=agent.job.task,
         effort=agent.settings.effort,
     )
     try:
-        return await agent.crew.gateway.complete(call, _Progress(agent))
+        return await agent.services.gateway.complete(call, _Progress(agent))
     finally:
         agent.log.flush()
 

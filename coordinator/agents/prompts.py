@@ -8,7 +8,7 @@ from jinja2 import FileSystemLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from coordinator.agents.roles import Role, prompt_folders, version_of
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.domain.text import clipped
 
 
@@ -40,7 +40,7 @@ class Prompts:
         try:
             return self._templates.get_template(name).render(context).strip()
         except TemplateError as error:
-            raise UsageError(f"The prompt {name} is wrong: {error}. Mend it, and resume.") from None
+            raise UsageError(f"The prompt {name} is wrong: {error}. Fix it, and resume.") from None
 
 
 def _brief_name(role: Role) -> str:

@@ -6,9 +6,10 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
-from coordinator.domain.base import Record, UsageError
-from coordinator.domain.contracts import Choice, Delivery, Report, Retrieval, Review
-from coordinator.domain.plan import Plan
+from coordinator.domain.errors import UsageError
+from coordinator.domain.record import Record
+from coordinator.domain.session.plan import Plan
+from coordinator.domain.submissions import Choice, Delivery, Report, Retrieval, Review
 from coordinator.settings.documents import read_document, read_text, validated
 
 PACKAGE = Path(__file__).parents[1]

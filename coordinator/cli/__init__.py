@@ -12,8 +12,8 @@ def main() -> None:
     gc.disable()
     # The search for Pydantic's plugins is another tenth, and a tracer would see every record.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
-    from coordinator.cli.commands import app_for
-    from coordinator.domain.base import UsageError
+    from coordinator.cli.app import app_for
+    from coordinator.domain.errors import UsageError
     from coordinator.domain.text import visible
 
     if isinstance(sys.stdout, io.TextIOWrapper):

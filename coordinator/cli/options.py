@@ -8,12 +8,12 @@ from typing import Annotated, Any, cast, get_args
 
 import typer
 
-from coordinator.client.finding import find_session
+from coordinator.client.find import find_session
 from coordinator.client.session import Session
-from coordinator.domain.base import UsageError
-from coordinator.domain.requests import Standing
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session.requests import Standing
 from coordinator.domain.text import visible
-from coordinator.workspace.locate import Location, locate
+from coordinator.workspace.git.locate import Location, locate
 
 Command = Callable[..., None]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

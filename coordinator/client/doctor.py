@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from coordinator.agents.outside.programs import PRESETS
+from coordinator.agents.acp.presets import PRESETS
 from coordinator.agents.roles import Role, load_roles
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.domain.settings import Settings
 from coordinator.domain.text import listing
 from coordinator.journal.folder import home
 from coordinator.settings.layers import REPOSITORY_FILE, load_settings, user_file
 from coordinator.settings.providers import MODEL_BY_KEY, NO_MODEL
-from coordinator.workspace.detect import rules_for
-from coordinator.workspace.locate import Location, locate
-from coordinator.workspace.repository import Repository
+from coordinator.workspace.checks.detect import rules_for
+from coordinator.workspace.git.locate import Location, locate
+from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.sandbox import open_sandbox
 
 KEYS_BY_PROVIDER = {model.partition("/")[0]: [key] for key, model in MODEL_BY_KEY.items()}

@@ -6,26 +6,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from coordinator.domain import events as ev
-from coordinator.domain.base import UsageError
-from coordinator.domain.checks import CheckResult
-from coordinator.domain.fold import apply
-from coordinator.domain.masking import masked
-from coordinator.domain.orders import Order
-from coordinator.domain.refusals import refusal
-from coordinator.domain.requests import Request
-from coordinator.domain.secrets import Masker, secret_values
-from coordinator.domain.state import State, TaskState, Work
-from coordinator.domain.status import SessionStatus, session_status
-from coordinator.domain.steering import consequences
+from coordinator.domain.checks.results import CheckResult
+from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.orders import consequences
+from coordinator.domain.lifecycle.refusals import refusal
+from coordinator.domain.lifecycle.status import SessionStatus, session_status
+from coordinator.domain.secrets import Masker, masked, secret_values
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.fold import apply
+from coordinator.domain.session.orders import Order
+from coordinator.domain.session.requests import Request
+from coordinator.domain.session.state import Candidate, State, TaskState
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.locks import is_held
 from coordinator.journal.snapshots import load_state
 from coordinator.journal.store import Journal
-from coordinator.workspace.locate import Location
+from coordinator.workspace.git.locate import Location
 
 if TYPE_CHECKING:
-    from coordinator.workspace.repository import Repository
+    from coordinator.workspace.git.repository import Repository
 
 
 class Session:
@@ -47,7 +46,7 @@ class Session:
 
     @cached_property
     def repository(self) -> "Repository":
-        from coordinator.workspace.repository import Repository  # `status` needs no GitPython
+        from coordinator.workspace.git.repository import Repository  # `status` needs no GitPython
 
         return Repository(Location(self.root, Path(self.state.start.git_dir)))
 
@@ -87,7 +86,7 @@ class Session:
         if reason := refusal(self._ahead(), order):
             raise UsageError(reason)
         self.journal.inbox.put(masked(order, Masker(secret_values(os.environ))))
-        (self.folder.doorbell / "ring").write_bytes(b".")
+        (self.folder.wake_dir / "ring").write_bytes(b".")
 
     def _ahead(self) -> State:
         """The state once the engine has taken the orders that wait for it."""
@@ -110,16 +109,16 @@ class Session:
         seq = self.state.checked.get(commit)
         return self.journal.check_results(seq) if seq else []
 
-    def live_diff(self, work: Work) -> str:
+    def live_diff(self, work: Candidate) -> str:
         """What is in the worktree right now, or else the last patch."""
-        from coordinator.workspace.worktree import Worktree
+        from coordinator.workspace.worktrees.worktree import Worktree
 
         if (made := work.worktree) and Path(made.path).is_dir():
             tree = Worktree(self.repository, Path(made.path)).snapshot(leave_out=made.leave_out)
             return self.repository.diff(made.base, tree)
         return self.patch_diff(work)
 
-    def patch_diff(self, work: Work) -> str:
+    def patch_diff(self, work: Candidate) -> str:
         if not (patch := work.patch):
             return ""
         merged = self.state.tasks[work.task].commit

@@ -1,7 +1,7 @@
 """The demo: a sample repository, and recorded replies in place of a model. All else is real."""
 
+from coordinator.client.create import create_session
 from coordinator.client.session import Session
-from coordinator.client.starting import create_session
 from coordinator.demo.sample import create_sample
 from coordinator.demo.script import next_line
 from coordinator.domain.settings import Settings

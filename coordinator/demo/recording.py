@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from coordinator.domain.base import Record
+from coordinator.domain.record import Record
 
 
 class Step(Record):

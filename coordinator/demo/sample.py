@@ -7,9 +7,9 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from coordinator.workspace.git import Git
-from coordinator.workspace.locate import Location
-from coordinator.workspace.repository import Repository
+from coordinator.workspace.git.command import Git
+from coordinator.workspace.git.locate import Location
+from coordinator.workspace.git.repository import Repository
 
 # Whatever the user's own git config says.
 CONFIG = {

@@ -3,6 +3,9 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar, cast
+
+from coordinator.domain.record import Record
 
 SHORTEST = 8  # a shorter value would turn up in ordinary text
 
@@ -135,3 +138,29 @@ def env_file_values(text: str) -> list[str]:
 def _has_secret_name(name: str) -> bool:
     # git refuses to run when one of its numbered GIT_CONFIG_KEY_n settings is missing.
     return bool(_SECRET_NAME.search(name.upper())) and not name.startswith("GIT_CONFIG_KEY_")
+
+
+R = TypeVar("R", bound=Record)
+
+# Paths, ids and signed thinking are not among these: they must stay exactly as they are.
+PROSE = {
+    "acceptance", "answer", "arguments", "brief", "cause", "command", "content", "decisions",
+    "description", "detail", "failures", "follow_ups", "goal", "message", "not_covered", "output",
+    "reason", "reasons", "result", "risks", "summary", "system", "text", "title",
+}  # fmt: skip
+
+
+def masked(record: R, masker: Masker) -> R:
+    def walk(value: Any, key: object) -> Any:
+        match value:
+            case str() if key in PROSE:
+                return masker.mask(value).encode(errors="replace").decode()
+            case list():
+                return [walk(item, key) for item in value]
+            case dict():
+                return {key: walk(item, key) for key, item in value.items()}
+            case Record():
+                return value.model_copy(update=walk(vars(value), None))
+        return value
+
+    return cast(R, walk(record, None))

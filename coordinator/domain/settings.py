@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt
 
-from coordinator.domain.base import Record
-from coordinator.domain.limits import MAX_CANDIDATES
-from coordinator.domain.scope import is_malformed
+from coordinator.domain.input_limits import MAX_CANDIDATES
+from coordinator.domain.patches.scope import is_malformed
+from coordinator.domain.record import Record
 
 
 def _as_list(value: object) -> object:
@@ -30,7 +30,7 @@ def _paths(globs: list[str]) -> list[str]:
     return globs
 
 
-class Rules(Record):
+class FrozenSettings(Record):
     """Checks and guards. They are frozen when the session starts."""
 
     model_config = ConfigDict(serialize_by_alias=True)
@@ -51,7 +51,7 @@ class Rules(Record):
     choose: Literal["judge", "vote"] = "judge"
 
 
-RULE_KEYS = {field.alias or name for name, field in Rules.model_fields.items()}
+FROZEN_KEYS = {field.alias or name for name, field in FrozenSettings.model_fields.items()}
 
 
 class Limits(Record):
@@ -97,7 +97,7 @@ def _as_cluster(value: object) -> object:
     return {"address": value} if isinstance(value, str) else value
 
 
-class Settings(Rules, Limits):
+class Settings(FrozenSettings, Limits):
     model: str | None = None
     api_base: str | None = None
     effort: str | None = None
@@ -116,8 +116,8 @@ class Settings(Rules, Limits):
     notify: str | None = None
 
     @property
-    def rules(self) -> Rules:
-        return Rules(**self._part(Rules))
+    def rules(self) -> FrozenSettings:
+        return FrozenSettings(**self._part(FrozenSettings))
 
     @property
     def limits(self) -> Limits:

@@ -1,6 +1,6 @@
 """Tokens and money."""
 
-from coordinator.domain.base import Record
+from coordinator.domain.record import Record
 
 
 class Usage(Record):

@@ -6,34 +6,34 @@ from contextlib import suppress
 
 from watchfiles import awatch
 
-from coordinator.domain import events as ev
-from coordinator.domain.answers import covered_by
-from coordinator.domain.asking import withdrawn
-from coordinator.domain.orders import Answer, Order
-from coordinator.domain.refusals import refusal
-from coordinator.domain.requests import Job, Standing
-from coordinator.domain.schedule import due_jobs
-from coordinator.domain.steering import consequences, interrupts
-from coordinator.engine.jobs import perform
-from coordinator.engine.shop import Shop
+from coordinator.domain.lifecycle.answers import covered_by
+from coordinator.domain.lifecycle.orders import consequences, interrupts
+from coordinator.domain.lifecycle.refusals import refusal
+from coordinator.domain.lifecycle.requests import withdraw_requests
+from coordinator.domain.lifecycle.schedule import due_jobs
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.orders import Answer, Order
+from coordinator.domain.session.requests import Job, Standing
+from coordinator.engine.context import SessionContext
+from coordinator.engine.jobs import run_job
 
 
 class Scheduler:
     def __init__(
-        self, shop: Shop, standing: Collection[Standing], stay: Callable[[], bool]
+        self, ctx: SessionContext, standing: Collection[Standing], stay: Callable[[], bool]
     ) -> None:
         """`stay` says whether to wait for a person when nothing else can go on."""
-        self._shop, self._state = shop, shop.state
+        self._ctx, self._state = ctx, ctx.state
         self._standing, self._stay = standing, stay
         self._jobs: dict[Job, asyncio.Task[None]] = {}
         self._cancelled: set[Job] = set()
         self._wake = asyncio.Event()
-        self._inherited = set(shop.state.requests)
-        shop.recorder.listeners.append(self._interrupt)
+        self._inherited = set(ctx.state.requests)
+        ctx.recorder.listeners.append(self._interrupt)
 
     async def run(self) -> None:
         closing = asyncio.Event()
-        doorbell = asyncio.create_task(self._answer_the_door(closing))
+        wake_dir = asyncio.create_task(self._watch_inbox(closing))
         try:
             while self._turn():
                 with suppress(TimeoutError):  # to notice a closed app, or do without a doorbell
@@ -44,16 +44,18 @@ class Scheduler:
             closing.set()
             for job in self._jobs.values():
                 job.cancel()
-            await asyncio.gather(doorbell, *self._jobs.values(), return_exceptions=True)
+            await asyncio.gather(wake_dir, *self._jobs.values(), return_exceptions=True)
 
     def _turn(self) -> bool:
         """Whether to go on."""
         self._collect_finished()
-        for id, order in self._shop.recorder.journal.inbox.waiting().items():
-            self._obey(order, id)
+        for id, order in self._ctx.recorder.journal.inbox.waiting().items():
+            self._apply_order(order, id)
         self._give_standing_answers()
-        if not self._state.over_budget and (moot := withdrawn(self._state, lambda r: not r.job)):
-            self._shop.record(*moot)
+        if not self._state.over_budget and (
+            moot := withdraw_requests(self._state, lambda r: not r.job)
+        ):
+            self._ctx.record(*moot)
         if self._state.end or self._state.paused:
             return False
         # What a cancelled job was using is free only once it has wound down.
@@ -68,8 +70,8 @@ class Scheduler:
             if not (finished := self._jobs.pop(job)).cancelled():
                 finished.result()
 
-    def _obey(self, order: Order, id: int | None = None) -> None:
-        recorder = self._shop.recorder
+    def _apply_order(self, order: Order, id: int | None = None) -> None:
+        recorder = self._ctx.recorder
         if reason := refusal(self._state, order):
             if id is not None:
                 recorder.journal.inbox.release(id)
@@ -93,17 +95,17 @@ class Scheduler:
             # What has just been tried in vain gets its next try from the next invocation.
             futile = request.obstructed and request.id not in self._inherited
             if covered_by(self._standing, request) and not futile:
-                self._obey(
+                self._apply_order(
                     Answer(request=request.id, decision="approve", confirmed=True, by="standing")
                 )
 
     def _start(self, job: Job) -> None:
         if job.task and self._state.tasks[job.task].started_at is None:
-            self._shop.record(ev.TaskStarted(task=job.task))
-        self._jobs[job] = asyncio.create_task(perform(self._shop, job))
+            self._ctx.record(ev.TaskStarted(task=job.task))
+        self._jobs[job] = asyncio.create_task(run_job(self._ctx, job))
         self._jobs[job].add_done_callback(lambda _: self._wake.set())
 
-    async def _answer_the_door(self, closing: asyncio.Event) -> None:
-        doorbell = self._shop.recorder.folder.doorbell
-        async for _ in awatch(doorbell, step=10, stop_event=closing):
+    async def _watch_inbox(self, closing: asyncio.Event) -> None:
+        wake_dir = self._ctx.recorder.folder.wake_dir
+        async for _ in awatch(wake_dir, step=10, stop_event=closing):
             self._wake.set()

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
 from coordinator.agents.roles import ToolName, version_of
-from coordinator.domain.base import Record, Tier
-from coordinator.domain.scope import escapes
+from coordinator.domain.patches.scope import escapes
+from coordinator.domain.record import Record, Tier
 from coordinator.domain.settings import Strings
 
 

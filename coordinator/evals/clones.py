@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from coordinator.agents.roles import PACKAGE
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.evals.cases import Case, Change
 from coordinator.evals.suites import STARTER
-from coordinator.workspace.git import Git, hash_of, nul_ended
-from coordinator.workspace.locate import Location, locate
+from coordinator.workspace.git.command import Git, hash_of, nul_ended
+from coordinator.workspace.git.locate import Location, locate
+from coordinator.workspace.git.repository import NOBODY, Repository
+from coordinator.workspace.git.trees import PATCH
 from coordinator.workspace.paths import delete
-from coordinator.workspace.repository import NOBODY, Repository
-from coordinator.workspace.trees import PATCH
 
 BRANCH = "main"
 

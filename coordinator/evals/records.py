@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from coordinator.domain.base import Tier, UsageError
-from coordinator.domain.routing import Result
+from coordinator.domain.errors import UsageError
+from coordinator.domain.record import Tier
 from coordinator.domain.usage import Usage
+from coordinator.routing.router import Result
 from coordinator.settings.lines import read_lines
 
 Outcome = Literal["solved", "failed", "over budget", "timeout", "error", "interrupted"]

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from coordinator.agents.roles import version_of
-from coordinator.client.collecting import DAY
-from coordinator.domain.base import UsageError
+from coordinator.client.gc import DAY
+from coordinator.domain.errors import UsageError
 from coordinator.journal.folder import home, repository_folder
 from coordinator.journal.locks import hold_alone
 from coordinator.workspace.paths import delete

@@ -6,10 +6,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from statistics import median
 
-from coordinator.domain.rates import Estimate, rate
-from coordinator.evals.tallies import Member, Tally, tally
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.store import Journal
+from coordinator.reports.tallies import Member, Tally, tally
+from coordinator.routing.rates import Estimate, rate
 
 EVERYONE: Member = ("all", "")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.evals.cases import Case
 from coordinator.evals.swebench import read_instances
 from coordinator.settings.documents import read_document, validated

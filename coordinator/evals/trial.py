@@ -9,24 +9,24 @@ from pathlib import Path
 from typing import Any
 
 from coordinator.agents.roles import OVERRIDES
-from coordinator.client.finding import session_folders
+from coordinator.client.create import create_session
+from coordinator.client.find import session_folders
 from coordinator.client.session import Session
-from coordinator.client.starting import create_session
-from coordinator.domain import events as ev
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped, duration
-from coordinator.engine.benches import SetupFailed
+from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.evals.cases import Case
 from coordinator.evals.clones import make_clone, patch_between
 from coordinator.evals.conditions import Conditions
-from coordinator.evals.grading import Grade, open_grader
+from coordinator.evals.grade import Grade, open_grader
 from coordinator.evals.records import CaseRecord, Outcome
-from coordinator.evals.tallies import Tally, tally
-from coordinator.evals.unattended import refused, run_unattended, setback, solo_plan
+from coordinator.evals.unattended import last_failure, refused, run_unattended, solo_plan
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.logs import log_path
 from coordinator.models.calls import Gateway
-from coordinator.workspace.locate import Location
+from coordinator.reports.tallies import Tally, tally
+from coordinator.workspace.git.locate import Location
 from coordinator.workspace.threads import blocking
 
 GRADING_LOG = "@grading"
@@ -78,7 +78,7 @@ class Trial:
             return "solved", ""
         if not in_time:
             return "timeout", f"It was not done after {duration(self.conditions.timeout)}."
-        return setback(session.state) or ("failed", grade.fault)
+        return last_failure(session.state) or ("failed", grade.fault)
 
     def _prepare(self) -> SessionFolder:
         if folders := session_folders(Location(self.root, self.root / ".git")):

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from coordinator.client.session import Session
-from coordinator.domain import events as ev
-from coordinator.domain.answers import covered_by
-from coordinator.domain.base import UsageError
-from coordinator.domain.orders import Answer
-from coordinator.domain.plan import Plan, Task
-from coordinator.domain.requests import Request, Standing
-from coordinator.domain.state import State
+from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.answers import covered_by
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.orders import Answer
+from coordinator.domain.session.plan import Plan, Task
+from coordinator.domain.session.requests import Request, Standing
+from coordinator.domain.session.state import State
 from coordinator.domain.text import first_line
-from coordinator.engine.running import run_engine
+from coordinator.engine.session import run_engine
 from coordinator.evals.records import Outcome
 from coordinator.models.calls import Gateway
 
@@ -63,7 +63,7 @@ def refused(state: State) -> list[Request]:
     return [request for request in rejected if request.kind != "land"]
 
 
-def setback(state: State) -> tuple[Outcome, str] | None:
+def last_failure(state: State) -> tuple[Outcome, str] | None:
     """The weightiest thing that kept the session from finishing its work."""
     found: dict[Outcome, str] = {}
     for request in refused(state):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 
 FORMAT = 1
 SCHEMA = f"""

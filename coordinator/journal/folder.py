@@ -32,7 +32,7 @@ class SessionFolder:
         return self.path / "journal.sqlite"
 
     @property
-    def doorbell(self) -> Path:
+    def wake_dir(self) -> Path:
         """Clients touch a file in here to wake the engine."""
         return self.path / "doorbell"
 

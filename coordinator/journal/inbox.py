@@ -2,8 +2,8 @@
 
 import sqlite3
 
-from coordinator.domain.base import UsageError
-from coordinator.domain.orders import ORDERS, Order, RequestOrder
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session.orders import ORDERS, Order, RequestOrder
 from coordinator.journal.database import transaction
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 
-from coordinator.domain.state import Work
+from coordinator.domain.session.state import Candidate
 from coordinator.journal.folder import SessionFolder
 
 # The logs that belong to no task. No task's id can start with "@".
@@ -23,7 +23,7 @@ class Mark(StrEnum):
     NOTICE = "!"  # from the coordinator or the person
 
 
-def log_name(work: Work) -> str:
+def log_name(work: Candidate) -> str:
     """`api`, or `api.2` for the second of several candidates."""
     return work.agent.rpartition("-")[0]
 

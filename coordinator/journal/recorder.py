@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from typing import NoReturn
 
-from coordinator.domain import events as ev
-from coordinator.domain.asking import opened
-from coordinator.domain.checks import CheckResult
-from coordinator.domain.fold import apply
-from coordinator.domain.masking import masked
-from coordinator.domain.requests import Request
-from coordinator.domain.secrets import Masker
+from coordinator.domain.checks.results import CheckResult
+from coordinator.domain.lifecycle.requests import open_request
+from coordinator.domain.secrets import Masker, masked
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.fold import apply
+from coordinator.domain.session.requests import Request
 from coordinator.journal import snapshots
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.logs import Log, log_path
@@ -40,7 +39,7 @@ class Recorder:
             snapshots.save_state(self.journal, self.state)
 
     def wait_for(self, request: Request) -> NoReturn:
-        self.record(opened(self.state, request))
+        self.record(open_request(self.state, request))
         raise Waiting
 
     def ask(self, request: Request) -> ev.RequestAnswered:

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from coordinator import domain
-from coordinator.domain.fold import apply, fold
-from coordinator.domain.state import State
+from coordinator.domain.session.fold import apply, fold
+from coordinator.domain.session.state import State
 from coordinator.journal.store import Journal
 
 EVERY = 1_000  # events

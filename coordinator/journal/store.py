@@ -7,9 +7,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from coordinator.domain import events as ev
-from coordinator.domain.base import UsageError
-from coordinator.domain.checks import CheckResult
+from coordinator.domain.checks.results import CheckResult
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session import events as ev
 from coordinator.journal import database
 from coordinator.journal.inbox import Inbox
 

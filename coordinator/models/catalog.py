@@ -7,7 +7,7 @@ import litellm
 from litellm.exceptions import BadRequestError
 from litellm.litellm_core_utils.get_llm_provider_logic import get_llm_provider
 
-from coordinator.models import faults
+from coordinator.models import errors
 
 UNLISTED_WINDOW = 128_000
 OLLAMA_WINDOW = 32_768  # Ollama reserves memory for the whole window
@@ -32,7 +32,7 @@ def look_up(model: str) -> Model:
     try:
         name, provider, *_ = get_llm_provider(model)
     except BadRequestError:
-        raise faults.unknown_provider() from None
+        raise errors.unknown_provider() from None
     if provider in ("ollama", "ollama_chat"):  # only the second has native tool calls
         return Model("ollama_chat", name, OLLAMA_WINDOW, reasons=True)
     facts = litellm.model_cost.get(f"{provider}/{name}") or litellm.model_cost.get(name, {})

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 from weakref import WeakSet
 
+from coordinator.models.background_import import loaded
 from coordinator.models.calls import (
     Abilities,
     Call,
@@ -15,8 +16,7 @@ from coordinator.models.calls import (
     Reply,
     WindowExceeded,
 )
-from coordinator.models.faults import Fault
-from coordinator.models.loading import loaded
+from coordinator.models.errors import Fault
 
 if TYPE_CHECKING:
     from coordinator.models.catalog import Model

@@ -1,4 +1,4 @@
-"""One try at a model, through LiteLLM. Import it only after `loading.loaded()`."""
+"""One try at a model, through LiteLLM. Import it only after `loaded()` has returned."""
 
 import asyncio
 import logging
@@ -12,11 +12,11 @@ from litellm import exceptions
 from litellm.llms.custom_httpx.async_client_cleanup import close_litellm_async_clients
 
 from coordinator.domain.usage import Usage
-from coordinator.models import faults, request
+from coordinator.models import errors, request
 from coordinator.models.calls import Call, Reply
 from coordinator.models.catalog import Model
+from coordinator.models.no_op_logger import NoOpLiteLLMLogger
 from coordinator.models.replies import encodable, new_call_id, reply_from
-from coordinator.models.unlogged import Unlogged
 
 litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
@@ -30,12 +30,12 @@ _NO_KEY = re.compile(r"missing .*API key", re.IGNORECASE)
 async def ask(
     call: Call, model: Model, api_base: str | None, timeout: float, show: Callable[[str], None]
 ) -> Reply:
-    record = Unlogged(model.name, call.messages)
+    record = NoOpLiteLLMLogger(model.name, call.messages)
     arguments = request.arguments(call, model, api_base) | {"litellm_logging_obj": record}
     try:
         chunks = await _stream(arguments, timeout, show)
     except TimeoutError:
-        raise faults.silence(timeout) from None
+        raise errors.silence(timeout) from None
     except Exception as error:
         raise _fault(error) from error
     _identify_calls(chunks)
@@ -98,16 +98,16 @@ def _usage(used: Any, model: Model) -> Usage:
     )
 
 
-def _fault(error: Exception) -> faults.Fault:
+def _fault(error: Exception) -> errors.Fault:
     headers = getattr(error, "litellm_response_headers", None) or {}
     error = getattr(error, "original_exception", None) or error
     detail = _providers_words(str(error))
     if isinstance(error, exceptions.ContextWindowExceededError):
-        return faults.overflow(detail)
+        return errors.overflow(detail)
     if _in_transit(error):
-        return faults.breakdown(detail)
+        return errors.breakdown(detail)
     status = 401 if _NO_KEY.search(detail) else getattr(error, "status_code", 400)
-    return faults.refusal(status, detail, headers.get("retry-after"))
+    return errors.refusal(status, detail, headers.get("retry-after"))
 
 
 def _in_transit(error: BaseException | None) -> bool:

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from coordinator.domain.base import UsageError
-from coordinator.domain.limits import MAX_FILE_BYTES
+from coordinator.domain.errors import UsageError
+from coordinator.domain.input_limits import MAX_FILE_BYTES
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from platformdirs import user_config_path
 
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.domain.secrets import is_secret_variable
-from coordinator.domain.settings import RULE_KEYS, Settings
+from coordinator.domain.settings import FROZEN_KEYS, Settings
 from coordinator.settings.documents import read_document, validated
 from coordinator.settings.providers import default_model
 
@@ -61,7 +61,7 @@ def to_remember(flags: Mapping[str, Any]) -> Layer:
     return {
         key: value
         for key, value in flags.items()
-        if key not in RULE_KEYS and not is_secret_variable("", str(value))
+        if key not in FROZEN_KEYS and not is_secret_variable("", str(value))
     }
 
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.settings.documents import Model, validated
 
 
@@ -18,7 +18,7 @@ def read_lines(model: type[Model], path: Path) -> list[Model]:
         try:
             parsed = json.loads(line.strip() or "[]")
         except (ValueError, RecursionError) as error:
-            raise UsageError(f"{path}, line {number}: {error}. Mend or remove it.") from None
+            raise UsageError(f"{path}, line {number}: {error}. Fix or remove it.") from None
         items = parsed if isinstance(parsed, list) else [parsed]
         found += [validated(model, item, f"{path}, line {number}") for item in items]
     return found

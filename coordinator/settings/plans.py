@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from coordinator.domain.plan import Plan
+from coordinator.domain.session.plan import Plan
 from coordinator.settings.documents import read_document, validated
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.settings.layers import REPOSITORY_FILE
 
 TEMPLATE = """\

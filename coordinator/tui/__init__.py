@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coordinator.client.session import Session
-from coordinator.domain.requests import Standing
-from coordinator.workspace.locate import Location
+from coordinator.domain.session.requests import Standing
+from coordinator.workspace.git.locate import Location
 
 
 def run_app(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.tui.action import Action
 from coordinator.tui.decisions import actions as decisions
 

@@ -4,7 +4,7 @@ import asyncio
 from subprocess import DEVNULL
 from typing import TYPE_CHECKING
 
-from coordinator.domain.answers import covered_by
+from coordinator.domain.lifecycle.answers import covered_by
 from coordinator.domain.text import first_line, visible
 from coordinator.tui.link import Link
 

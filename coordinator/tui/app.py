@@ -10,9 +10,9 @@ from textual.binding import Binding
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
-from coordinator.client.finding import session_folders
+from coordinator.client.find import session_folders
 from coordinator.client.session import Session
-from coordinator.domain.requests import Standing
+from coordinator.domain.session.requests import Standing
 from coordinator.domain.text import visible
 from coordinator.settings.layers import load_settings
 from coordinator.tui.actions import APPROVING, check_keys, shown
@@ -21,7 +21,7 @@ from coordinator.tui.link import Link
 from coordinator.tui.quitting import Quit, farewell
 from coordinator.tui.screens import Page
 from coordinator.tui.themes import THEMES
-from coordinator.workspace.locate import Location
+from coordinator.workspace.git.locate import Location
 
 SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from coordinator.domain.graph import Edges, reverse
+from coordinator.domain.session.graph import Edges, reverse
 
 MOST_LANES = 5  # any further ones share the last column
 

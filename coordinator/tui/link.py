@@ -11,14 +11,14 @@ from textual.app import App
 from textual.dom import DOMNode
 from textual.signal import Signal
 
-from coordinator.client.launching import launch_engine
 from coordinator.client.session import Session
-from coordinator.domain import events as ev
-from coordinator.domain.base import UsageError
-from coordinator.domain.orders import Order, Stop
-from coordinator.domain.requests import Request, Standing
-from coordinator.domain.schedule import due_jobs
-from coordinator.domain.state import State
+from coordinator.client.start_engine import launch_engine
+from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.schedule import due_jobs
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.orders import Order, Stop
+from coordinator.domain.session.requests import Request, Standing
+from coordinator.domain.session.state import State
 from coordinator.journal.locks import announce
 
 FRAME = 1 / 30  # seconds

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from textual.content import Content
 
-from coordinator.domain.base import Tier
-from coordinator.domain.plan import Task
-from coordinator.domain.state import Patch
+from coordinator.domain.record import Tier
+from coordinator.domain.session.plan import Task
+from coordinator.domain.session.state import Patch
 from coordinator.domain.text import counted
 from coordinator.tui.text import literal, one_line
 

@@ -2,7 +2,7 @@
 
 import shlex
 
-from coordinator.domain.state import State
+from coordinator.domain.session.state import State
 from coordinator.domain.text import visible
 from coordinator.tui.actions import SCREENS
 from coordinator.tui.dialogs import Notice

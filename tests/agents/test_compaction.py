@@ -4,7 +4,7 @@ import pytest
 
 from coordinator.agents.compaction import Entry, NoRoom, compacted, cut_point, estimate_tokens
 from tests.support.endpoint import broken_pairing
-from tests.support.wires import tool_call, tool_result
+from tests.support.provider_formats import tool_call, tool_result
 
 WINDOW = 8000
 TOOLS = [{"type": "function", "function": {"name": "run", "description": "words " * 300}}]

@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from coordinator.client.auditing import verify_session
+from coordinator.client.audit import verify_session
 from coordinator.journal.audit import Tampered
 from coordinator.journal.store import chain
-from coordinator.workspace.locate import locate
+from coordinator.workspace.git.locate import locate
 from tests.support.team import one_file
 
 TAMPERINGS = {

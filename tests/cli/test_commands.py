@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from coordinator.domain import events as ev
-from coordinator.domain.limits import MAX_FILE_BYTES, MAX_GOAL_CHARS
+from coordinator.domain.input_limits import MAX_FILE_BYTES, MAX_GOAL_CHARS
+from coordinator.domain.session import events as ev
 from tests.support.gh import GH, URL
 from tests.support.repo import Repo
 from tests.support.team import SUBMIT, one_file, shell, task, write

@@ -1,5 +1,5 @@
 from coordinator.journal.locks import hold_alone
-from coordinator.workspace.worktree import Worktree
+from coordinator.workspace.worktrees.worktree import Worktree
 from tests.support.team import EVERYTHING, one_file
 
 

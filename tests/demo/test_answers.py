@@ -6,11 +6,11 @@ import pytest
 
 from coordinator.demo import DEMO_FLAGS, create_demo, demo_gateway
 from coordinator.demo.script import DEAF, NOT_FOLLOWED
-from coordinator.domain import events as ev
-from coordinator.domain.orders import Amend, Answer, EditPlan, Say, Steer
-from coordinator.domain.plan import Plan, Task
-from coordinator.domain.status import task_statuses
-from coordinator.engine.running import run_engine
+from coordinator.domain.lifecycle.status import task_statuses
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.orders import Amend, Answer, EditPlan, Say, Steer
+from coordinator.domain.session.plan import Plan, Task
+from coordinator.engine.session import run_engine
 from tests.support.team import task
 
 

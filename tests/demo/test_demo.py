@@ -7,9 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from coordinator.client.finding import find_session
-from coordinator.domain import events as ev
-from coordinator.workspace.locate import locate
+from coordinator.client.find import find_session
+from coordinator.domain.session import events as ev
+from coordinator.workspace.git.locate import locate
 from tests.support.repo import Repo
 
 GIT_CONFIG = "[commit]\ngpgSign = true\n[gpg]\nprogram = false\n[core]\nautocrlf = true\n"

@@ -7,8 +7,8 @@ from itertools import pairwise
 import pytest
 
 from coordinator.agents.compaction import estimate_tokens
-from coordinator.domain import events as ev
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session import events as ev
 from tests.support.endpoint import Say, call, raw_call
 from tests.support.team import EVERYTHING, KEY, SUBMIT, edit, one_file, shell, task, write
 

@@ -6,10 +6,10 @@ from collections import Counter
 
 import pytest
 
-from coordinator.domain import events as ev
+from coordinator.domain.session import events as ev
 from coordinator.journal.audit import TRAILER, verify
-from tests.support.mortal import live, noted, processes_in
-from tests.support.worlds import EventfulWorld
+from tests.support.killable_engine import live, noted, processes_in
+from tests.support.scenarios import EventfulWorld
 
 STEPS = 380  # a few more than the session takes; the first test keeps this true
 EVERY = range(1, STEPS + 1)

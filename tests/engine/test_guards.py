@@ -2,10 +2,10 @@
 
 import pytest
 
-from coordinator.domain import events as ev
-from coordinator.domain.base import UsageError
-from coordinator.domain.orders import Answer
-from coordinator.domain.orders import Say as Tell
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.orders import Answer
+from coordinator.domain.session.orders import Say as Tell
 from tests.support.endpoint import Say, call
 from tests.support.sandboxes import require
 from tests.support.team import (

@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
-from coordinator.client.report import render_report
-from coordinator.domain import events as ev
-from coordinator.domain.base import UsageError
-from coordinator.domain.orders import Answer
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.orders import Answer
+from coordinator.reports.markdown import render_report
 from tests.support.endpoint import call
 from tests.support.team import (
     APPROVE,

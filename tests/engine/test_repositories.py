@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from coordinator.client.starting import create_session
-from coordinator.domain import events as ev
-from coordinator.workspace.locate import locate
+from coordinator.client.create import create_session
+from coordinator.domain.session import events as ev
+from coordinator.workspace.git.locate import locate
 from tests.support.repo import Repo
 from tests.support.team import EVERYTHING, SUBMIT, edit, one_file, shell, task, write
 

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from coordinator.domain import events as ev
-from coordinator.domain.fold import apply, fold
-from tests.support.mortal import live, noted, processes_in
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.fold import apply, fold
+from tests.support.killable_engine import live, noted, processes_in
+from tests.support.scenarios import RandomWorld
 from tests.support.team import Team, task
-from tests.support.worlds import RandomWorld
 
 SESSIONS = int(os.environ.get("COORDINATOR_TEST_SESSIONS", "5"))
 

@@ -9,7 +9,7 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from coordinator.cli.commands import app_for
+from coordinator.cli.app import app_for
 from coordinator.evals.records import read_records
 from tests.support.endpoint import Say
 from tests.support.team import SUBMIT, plan, task, write

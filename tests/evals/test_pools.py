@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from coordinator.domain.base import UsageError
-from coordinator.domain.routing import lessons_from
+from coordinator.domain.errors import UsageError
 from coordinator.evals.pools.field import Field, field_of, size_in_name
 from coordinator.evals.pools.strategies import strategies
+from coordinator.routing.router import lessons_from
 from tests.support.endpoint import Say, call
 from tests.support.records import record, specialists, write_run
 

@@ -1,10 +1,10 @@
 import pytest
 
-from coordinator.domain.base import UsageError
-from coordinator.domain.routing import family_of
+from coordinator.domain.errors import UsageError
 from coordinator.domain.settings import Settings
 from coordinator.domain.usage import Usage
-from coordinator.engine.routing import routed_model, routing_warning
+from coordinator.engine.task.route import routed_model, routing_warning
+from coordinator.routing.router import family_of
 from tests.support.records import record, specialists, write_run
 from tests.support.team import EVERYTHING, one_file
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from coordinator.domain.orders import Steer
+from coordinator.domain.session.orders import Steer
 from tests.support.endpoint import Say
 from tests.support.team import SUBMIT, one_file, task, write
 

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from coordinator.domain.base import UsageError
-from coordinator.domain.checks import CaseResult, CheckResult
-from coordinator.engine.benches import SetupFailed
+from coordinator.domain.checks.results import CaseResult, CheckResult
+from coordinator.domain.errors import UsageError
+from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.evals.conditions import Conditions
-from coordinator.evals.grading import grade_of, open_grader
+from coordinator.evals.grade import grade_of, open_grader
 from coordinator.evals.suites import load_suite
 
 TEST = "from shop import total\n\n\ndef test_{}():\n    assert total({}) == {}\n"

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from coordinator.cli.summaries import status_json
-from coordinator.client.report import render_report
+from coordinator.cli.output.status import status_json
 from coordinator.client.session import Session
-from coordinator.domain import events as ev
-from coordinator.domain.base import UsageError
-from coordinator.domain.fold import fold
+from coordinator.domain.errors import UsageError
 from coordinator.domain.secrets import Masker
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.fold import fold
 from coordinator.journal import database, snapshots
 from coordinator.journal.audit import verify
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.logs import Log, Mark
+from coordinator.reports.markdown import render_report
 from tests.support.team import KEY, one_file
 
 

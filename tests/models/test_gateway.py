@@ -10,7 +10,7 @@ import pytest
 
 from coordinator.models.calls import Abilities
 from tests.support.endpoint import Say, call
-from tests.support.wires import signature
+from tests.support.provider_formats import signature
 
 CLAUDE, GEMINI = "anthropic/claude-sonnet-5-5", "gemini/gemini-3.8-flash"
 LS = call("run", command="ls")

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from coordinator.domain.base import UsageError
-from coordinator.domain.limits import MAX_TASKS
+from coordinator.domain.errors import UsageError
+from coordinator.domain.input_limits import MAX_TASKS
 from coordinator.settings.layers import load_settings, user_file
 from coordinator.settings.plans import plan_as_yaml, read_plan
 from tests.support.team import task

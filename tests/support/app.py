@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from coordinator.tui.app import CoordinatorApp
-from coordinator.workspace.locate import locate
+from coordinator.workspace.git.locate import locate
 
 WIDE, NARROW = (120, 36), (80, 24)
 PATIENCE = 150  # seconds; on a busy machine, importing LiteLLM alone can take a minute

@@ -1,6 +1,6 @@
 """Diffs made by real git."""
 
-from coordinator.domain.diff import FileDiff, parse_diff
+from coordinator.domain.patches.diff import FileDiff, parse_diff
 from tests.support.repo import Repo
 
 _OPTIONS = ("--no-color", "--no-ext-diff", "-M", "--src-prefix=a/", "--dst-prefix=b/")

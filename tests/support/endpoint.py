@@ -14,7 +14,7 @@ import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.wires import anthropic, gemini, ollama, openai, responses
+from tests.support.provider_formats import anthropic, gemini, ollama, openai, responses
 
 WIRES = (openai, responses, anthropic, gemini, ollama)
 

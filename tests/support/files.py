@@ -4,9 +4,9 @@ import pytest
 
 from coordinator.domain.secrets import Masker
 from coordinator.workspace.files import Files
-from coordinator.workspace.locate import locate
-from coordinator.workspace.repository import Repository
-from coordinator.workspace.worktree import Worktree
+from coordinator.workspace.git.locate import locate
+from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.worktrees.worktree import Worktree
 from tests.support.repo import Repo
 
 SECRET = "tango-9f8e7d6c5b4a"

@@ -1,4 +1,4 @@
-"""Outside agents for a `Team`: the steps of puppet.py, and a home folder with nothing in it."""
+"""Outside agents for a `Team`: the steps of the fake agent, and an empty home folder."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from coordinator.domain.plan import Plan
+from coordinator.domain.session.plan import Plan
 from coordinator.settings.layers import user_file
 from tests.support.team import task
 
@@ -54,11 +54,11 @@ FINISHES = [writes("tax.py"), SUBMITS]
 TAX = {"summary": "The plan.", "tasks": [task("tax", "tax.py")]}
 
 
-class Puppet:
+class FakeAgent:
     def __init__(self, team):
         self.team, self.folder = team, team.root / "puppet"
         self.folder.mkdir()
-        script = shutil.copy(Path(__file__).with_name("puppet.py"), self.folder)
+        script = shutil.copy(Path(__file__).with_name("fake_acp_agent.py"), self.folder)
         command = [sys.executable, "-IS", str(script), str(self.folder)]
         add_agent("puppet", command=command, state=[str(self.folder)], pass_env=["PUPPET_API_KEY"])
 

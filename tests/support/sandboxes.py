@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from coordinator.domain.base import UsageError
-from coordinator.workspace.process_tree import SESSION_MARK, reap
-from coordinator.workspace.sandbox import Cell, open_sandbox
+from coordinator.domain.errors import UsageError
+from coordinator.workspace.sandbox import SandboxSpec, open_sandbox
+from coordinator.workspace.sandbox.process_tree import SESSION_MARK, reap
 
 GUARDED = ("bubblewrap", "landlock")
 EVERY = (*GUARDED, "none")
@@ -59,11 +59,11 @@ class Machine:
         except UsageError as error:
             return missing(str(error))
 
-    def cell(self, **changes):
-        return Cell(**{"worktree": self.worktree, "scratch": self.scratch, **changes})
+    def spec(self, **changes):
+        return SandboxSpec(**{"worktree": self.worktree, "scratch": self.scratch, **changes})
 
-    async def run(self, backend, command, **cell):
-        return await self.open(backend).run(command, self.cell(**cell), timeout=60)
+    async def run(self, backend, command, **spec):
+        return await self.open(backend).run(command, self.spec(**spec), timeout=60)
 
     def survivors(self):
         processes = psutil.process_iter(["environ"])

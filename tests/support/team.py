@@ -18,13 +18,13 @@ import sys
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from coordinator.client.finding import find_session
-from coordinator.client.starting import create_session
-from coordinator.domain.orders import Answer
-from coordinator.domain.status import task_statuses
-from coordinator.engine.running import run_engine
+from coordinator.client.create import create_session
+from coordinator.client.find import find_session
+from coordinator.domain.lifecycle.status import task_statuses
+from coordinator.domain.session.orders import Answer
+from coordinator.engine.session import run_engine
 from coordinator.journal.locks import announce
-from coordinator.workspace.locate import locate
+from coordinator.workspace.git.locate import locate
 from tests.support.endpoint import Endpoint, call
 from tests.support.repo import Repo
 

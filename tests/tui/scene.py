@@ -3,18 +3,18 @@
 from unittest.mock import patch
 
 from coordinator.client.session import Session
-from coordinator.domain import events as ev
-from coordinator.domain.checks import CaseResult, CheckResult, Evidence, Risk
-from coordinator.domain.contracts import Delivery
-from coordinator.domain.plan import Plan, Task
-from coordinator.domain.requests import Job, Request
-from coordinator.domain.settings import Limits, Rules
+from coordinator.domain.checks.results import CaseResult, CheckResult, Evidence, Risk
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.plan import Plan, Task
+from coordinator.domain.session.requests import Job, Request
+from coordinator.domain.settings import FrozenSettings, Limits
+from coordinator.domain.submissions import Delivery
 from coordinator.domain.usage import Usage
 from coordinator.journal import database
 from coordinator.journal.folder import SessionFolder, repository_folder
 from coordinator.journal.logs import log_path
 from coordinator.journal.store import Journal
-from coordinator.workspace.locate import locate
+from coordinator.workspace.git.locate import locate
 
 START = 1_800_000_000
 LIMITS = Limits(budget_usd=5)
@@ -71,14 +71,14 @@ class Scene:
         location = locate(repo.path)
         self.root, self.now = repo.path, START
         self.folder = SessionFolder(repository_folder(location.git_dir) / "sessions" / id)
-        for folder in (self.folder.logs, self.folder.doorbell):
+        for folder in (self.folder.logs, self.folder.wake_dir):
             folder.mkdir(parents=True)
         database.create(self.folder.journal)
         self.journal = Journal(self.folder.journal)
         pinned = {
             "session": id, "goal": goal, "root": str(repo.path), "git_dir": str(location.git_dir),
             "base": "4f2a91c" * 5, "start_branch": "main", "branch": "coordinator/rate-limiting",
-            "rules": Rules(check=["pytest -q"]), "limits": LIMITS, "roles": ["executor"],
+            "rules": FrozenSettings(check=["pytest -q"]), "limits": LIMITS, "roles": ["executor"],
         }  # fmt: skip
         self.add(ev.SessionStarted(**pinned | start))
         self.engine_started()

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coordinator.domain import events as ev
+from coordinator.domain.session import events as ev
 from coordinator.tui.detail.logfile import LogFile
 from coordinator.tui.detail.outline import Outline
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from coordinator.domain import events as ev
+from coordinator.domain.session import events as ev
 from tests.support.app import open_app
 from tests.support.endpoint import call
 from tests.support.team import one_file, shell, task

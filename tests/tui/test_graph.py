@@ -1,4 +1,4 @@
-from coordinator.domain import events as ev
+from coordinator.domain.session import events as ev
 from tests.tui.scene import Scene
 
 CHAINS = {f"c{c}-{n}": [f"c{c}-{n - 1}"] * (n > 0) for c in range(20) for n in range(10)}

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.tui.actions import ACTIONS, SCREENS, TITLES, shown
 from coordinator.tui.app import CoordinatorApp
 from coordinator.tui.help import MOVING, by_scope
-from coordinator.workspace.locate import locate
+from coordinator.workspace.git.locate import locate
 
 KEY_PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
 

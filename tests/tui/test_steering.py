@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from coordinator.domain import events as ev
+from coordinator.domain.session import events as ev
 from tests.support.endpoint import call
 from tests.support.team import SUBMIT, one_file, shell, task, write
 

@@ -21,17 +21,17 @@ SHOP = {
 
 
 @pytest.fixture
-def shop(tmp_path):
+def ctx(tmp_path):
     return Repo.create(tmp_path / "shop", SHOP)
 
 
 @pytest.fixture
-def render(shop, tmp_path):
+def render(ctx, tmp_path):
     """Each call has a map of its own, as another process would, over one cache."""
 
     def render(query="", focus=(), tokens=1000):
-        mapper = RepoMap(open_repository(shop), tmp_path / "cache")
-        return mapper.render(shop.head, query=query, focus=focus, tokens=tokens)
+        mapper = RepoMap(open_repository(ctx), tmp_path / "cache")
+        return mapper.render(ctx.head, query=query, focus=focus, tokens=tokens)
 
     return render
 
@@ -106,10 +106,10 @@ def test_a_cut_map_says_what_else_there_is(render):
     assert "Not all of the 35 files" in (text := render(tokens=150)) and "shop/ (33 files)" in text
 
 
-def test_only_a_changed_blob_is_parsed_again(render, shop, parsed):
+def test_only_a_changed_blob_is_parsed_again(render, ctx, parsed):
     render()
     parsed.clear()
-    shop.commit({"shop/mail.py": "def post(): ...\n", "moved.py": SHOP["shop/cart.py"]})
+    ctx.commit({"shop/mail.py": "def post(): ...\n", "moved.py": SHOP["shop/cart.py"]})
     text = render("send_receipt")
 
     assert parsed == [b"def post(): ...\n"]

@@ -6,22 +6,22 @@ from typing import Any
 
 from coordinator.agents.agent import Agent
 from coordinator.agents.conversation import ToolCall
-from coordinator.domain import events as ev
-from coordinator.domain.base import Record
+from coordinator.domain.record import Record
+from coordinator.domain.session import events as ev
 from coordinator.models.calls import Abilities
 from coordinator.workspace.files import Files
 
-Converse = Callable[[Agent], Awaitable[dict[str, Any]]]
+RunLoop = Callable[[Agent], Awaitable[dict[str, Any]]]
 
 
 @dataclass(frozen=True)
-class Use:
+class ToolContext:
     """One call of a tool."""
 
     agent: Agent
     call: ToolCall
     abilities: Abilities
-    converse: Converse
+    run_loop: RunLoop
 
     @property
     def room(self) -> int:
@@ -30,7 +30,7 @@ class Use:
 
     @property
     def files(self) -> Files:
-        return Files(self.agent.worktree, self.agent.crew.recorder.masker, limit=self.room)
+        return Files(self.agent.worktree, self.agent.services.recorder.masker, limit=self.room)
 
 
 @dataclass(frozen=True)
@@ -51,5 +51,5 @@ class Tool(Record):
         """For the log and the audit: by default, the first argument."""
         return str(next(iter(vars(self).values())))
 
-    async def run(self, use: Use) -> Result:
+    async def run(self, context: ToolContext) -> Result:
         raise NotImplementedError

@@ -2,11 +2,11 @@
 
 from hashlib import sha256
 
-from coordinator.agents.permission import Refused
-from coordinator.agents.tools.base import Result, Tool, Use
-from coordinator.domain import events as ev
+from coordinator.agents.permissions import Refused
+from coordinator.agents.tools.base import Result, Tool, ToolContext
+from coordinator.domain.patches.validation import scope_fault
+from coordinator.domain.session import events as ev
 from coordinator.domain.text import counted
-from coordinator.domain.watchdog import scope_fault
 from coordinator.workspace.files import Change, Files, Image
 from coordinator.workspace.threads import blocking
 
@@ -17,8 +17,8 @@ class ListFiles(Tool):
     path: str = "."
     pattern: str | None = None
 
-    async def run(self, use: Use) -> Result:
-        return _lines(await blocking(use.files.list, self.path, self.pattern))
+    async def run(self, context: ToolContext) -> Result:
+        return _lines(await blocking(context.files.list, self.path, self.pattern))
 
 
 class Search(Tool):
@@ -27,8 +27,8 @@ class Search(Tool):
     pattern: str
     path: str = "."
 
-    async def run(self, use: Use) -> Result:
-        return _lines(await blocking(use.files.search, self.pattern, self.path))
+    async def run(self, context: ToolContext) -> Result:
+        return _lines(await blocking(context.files.search, self.pattern, self.path))
 
 
 class ReadFile(Tool):
@@ -38,25 +38,25 @@ class ReadFile(Tool):
     start: int = 1
     lines: int | None = None
 
-    async def run(self, use: Use) -> Result:
-        content = await blocking(use.files.read, self.path, self.start, self.lines)
+    async def run(self, context: ToolContext) -> Result:
+        content = await blocking(context.files.read, self.path, self.start, self.lines)
         if not isinstance(content, Image):
             return _lines(content)
-        if not use.abilities.sees_images:
+        if not context.abilities.sees_images:
             raise Refused(f"{self.path} is an image, and your model cannot see images.")
         name = f"{sha256(content.data).hexdigest()[:12]}-image.{content.media_type.split('/')[1]}"
-        (use.agent.crew.recorder.folder.attachments / name).write_bytes(content.data)
+        (context.agent.services.recorder.folder.attachments / name).write_bytes(content.data)
         return Result("The image follows.", "image", image=name)
 
 
-class Writing(Tool):
+class FileWriteTool(Tool):
     path: str
 
     def plan(self, files: Files) -> Change:
         raise NotImplementedError
 
-    async def run(self, use: Use) -> Result:
-        agent, files, started = use.agent, use.files, use.call.started
+    async def run(self, context: ToolContext) -> Result:
+        agent, files, started = context.agent, context.files, context.call.started
         if started and started.digest == await blocking(files.digest, self.path):
             return Result(f"Wrote {self.path}.")  # just before the engine was interrupted
         change = await blocking(self.plan, files)
@@ -65,14 +65,14 @@ class Writing(Tool):
             raise Refused(fault, "scope")
         digest = sha256(change.content).hexdigest()
         agent.record(
-            ev.ToolStarted(**agent.stamp, tool=use.call.name, summary=self.path, digest=digest)
+            ev.ToolStarted(**agent.stamp, tool=context.call.name, summary=self.path, digest=digest)
         )
         await blocking(files.apply, change)
         size = f"+{change.added} -{change.removed}"
         return Result(f"Wrote {self.path} ({size}).", size)
 
 
-class EditFile(Writing):
+class EditFile(FileWriteTool):
     """Replace `old`, which must occur exactly once, with `new`. Leave line numbers out."""
 
     old: str
@@ -82,7 +82,7 @@ class EditFile(Writing):
         return files.plan_edit(self.path, self.old, self.new)
 
 
-class WriteFile(Writing):
+class WriteFile(FileWriteTool):
     """Create a file, or replace a whole one."""
 
     content: str

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from pydantic import PositiveFloat
 
-from coordinator.agents.permission import Refused, permit, verdict_on
-from coordinator.agents.tools.base import Result, Tool, Use
-from coordinator.domain import events as ev
+from coordinator.agents.permissions import Refused, permit, verdict_on
+from coordinator.agents.tools.base import Result, Tool, ToolContext
 from coordinator.domain.secrets import has_mask
+from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
 
 INTERRUPTED = (
@@ -24,26 +24,26 @@ class Run(Tool):
     timeout: PositiveFloat | None = None
     network: bool = False
 
-    async def run(self, use: Use) -> Result:
-        agent, crew = use.agent, use.agent.crew
-        if use.call.started:
+    async def run(self, context: ToolContext) -> Result:
+        agent, services = context.agent, context.agent.services
+        if context.call.started:
             raise Refused(INTERRUPTED)
         if has_mask(self.command):
             raise Refused(
                 "Not run: it holds a mask, which is not the secret it stands for.", "policy"
             )
-        verdict = verdict_on(crew, self.command, str(agent.cell.worktree), self.network)
-        permit(crew, self.command, verdict, agent.job, use.call.subject, agent.id)
+        verdict = verdict_on(services, self.command, str(agent.spec.worktree), self.network)
+        permit(services, self.command, verdict, agent.job, context.call.subject, agent.id)
 
-        longest = crew.recorder.state.limits.command_timeout
+        longest = services.recorder.state.limits.command_timeout
         timeout = min(self.timeout or longest, longest)
-        cell = replace(agent.cell, network=verdict.needs_network)
-        agent.record(ev.ToolStarted(**agent.stamp, tool=use.call.name, summary=self.command))
-        ran = await crew.sandbox.run(
-            self.command, cell, timeout=timeout, on_output=agent.log.output
+        spec = replace(agent.spec, network=verdict.needs_network)
+        agent.record(ev.ToolStarted(**agent.stamp, tool=context.call.name, summary=self.command))
+        ran = await services.sandbox.run(
+            self.command, spec, timeout=timeout, on_output=agent.log.output
         )
 
         ending = f"timed out after {timeout:g} s" if ran.timed_out else f"exit {ran.exit_code}"
-        output = clipped(crew.recorder.masker.mask(ran.output), use.room)
+        output = clipped(services.recorder.masker.mask(ran.output), context.room)
         gist = f"{ending}, {ran.seconds:.1f} s"
         return Result(f"[{ending}]\n{output}", gist, failed=ran.timed_out or ran.exit_code != 0)

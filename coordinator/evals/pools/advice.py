@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
 
-from coordinator.domain.rates import surely_better
-from coordinator.domain.routing import Router, solved_by, unproven
-from coordinator.evals.comparing import differences
+from coordinator.evals.compare import differences
 from coordinator.evals.pools.advisor import Advisor, NoAnswer
 from coordinator.evals.pools.field import Field, Pool
-from coordinator.evals.pools.scoring import METHODS, Score, Scorer
+from coordinator.evals.pools.score import METHODS, Score, Scorer
 from coordinator.evals.pools.strategies import ranked, strategies
+from coordinator.routing.rates import surely_better
+from coordinator.routing.router import Router, solved_by, unproven
 
 LARGEST_POOL = 5
 RANDOM_POOLS = 10

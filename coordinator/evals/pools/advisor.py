@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from coordinator.agents.prompts import Prompts
-from coordinator.agents.submission import schema_of
-from coordinator.domain.base import Record
-from coordinator.domain.contracts import Choice
-from coordinator.domain.routing import solved_by
+from coordinator.agents.submit import schema_of
+from coordinator.domain.record import Record
+from coordinator.domain.submissions import Choice
 from coordinator.domain.usage import Usage
 from coordinator.evals.pools.field import Field, Pool
 from coordinator.models.calls import Call, Gateway, ModelUnavailable
+from coordinator.routing.router import solved_by
 
 Answer = TypeVar("Answer", bound=Record)
 TRIES = 2
@@ -73,7 +73,7 @@ class Advisor:
             room = (await self.gateway.abilities(self.model)).window  # in characters, to be safe
             text = self.prompts.render(f"pools/{role}.md", context | {"room": room})
             call = Call(self.model, [{"role": "user", "content": text}], tools, "eval-pool", role)
-            reply = await self.gateway.complete(call, _Deaf())
+            reply = await self.gateway.complete(call, _SilentListener())
         except ModelUnavailable as error:
             self._outage = str(error)
             raise NoAnswer(self._outage) from error
@@ -81,7 +81,7 @@ class Advisor:
         return reply.message.get("tool_calls") or []
 
 
-class _Deaf:
+class _SilentListener:
     def text(self, piece: str) -> None:
         pass
 

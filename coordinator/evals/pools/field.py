@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from coordinator.domain.base import UsageError
-from coordinator.domain.routing import Lesson, lessons_from
+from coordinator.domain.errors import UsageError
 from coordinator.evals.records import CaseRecord, Run
+from coordinator.routing.router import Lesson, lessons_from
 
 FEWEST_CASES = 4
 MOST_MODELS = 24  # every pool of them is ranked

@@ -5,8 +5,8 @@ from functools import cache
 from itertools import combinations
 from statistics import fmean
 
-from coordinator.domain.routing import family_of
 from coordinator.evals.pools.field import Field, Pool
+from coordinator.routing.router import family_of
 
 # Higher is better. None: this strategy does not consider that pool.
 Strategy = Callable[[Pool], float | None]

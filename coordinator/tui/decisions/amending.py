@@ -3,16 +3,16 @@
 import asyncio
 from pathlib import Path
 
-from coordinator.domain.answers import work_of
-from coordinator.domain.orders import Amend
-from coordinator.domain.requests import Request
+from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.session.orders import Amend
+from coordinator.domain.session.requests import Request
 from coordinator.domain.text import first_line, listing
 from coordinator.tui.decisions import terminal
 from coordinator.tui.decisions.changes import DiffSheet
 from coordinator.tui.decisions.decision import Decision
 from coordinator.tui.link import Link
-from coordinator.workspace.git import GitError
-from coordinator.workspace.worktree import Worktree
+from coordinator.workspace.git.command import GitError
+from coordinator.workspace.worktrees.worktree import Worktree
 
 AGAIN = "A yes makes a new commit, which is checked and reviewed again before approval."
 NOTHING_LEFT = "Nothing else is in it, so the task is rejected."
@@ -21,7 +21,7 @@ NOTHING_LEFT = "Nothing else is in it, so the task is rejected."
 class Amending(DiffSheet, Decision):
     def __init__(self, link: Link, request: Request) -> None:
         super().__init__(link, request)
-        self.work = work_of(self.state, request)
+        self.work = candidate_of(self.state, request)
         self.patch = self.work.patches[-1]
         assert self.work.worktree
         self.folder, self.leave_out = Path(self.work.worktree.path), self.work.worktree.leave_out

@@ -2,9 +2,9 @@
 
 from textual.content import Content
 
-from coordinator.domain.answers import work_of
-from coordinator.domain.orders import Answer
-from coordinator.domain.requests import Request
+from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.session.orders import Answer
+from coordinator.domain.session.requests import Request
 from coordinator.domain.text import first_line
 from coordinator.tui import prose
 from coordinator.tui.action import Action
@@ -23,10 +23,12 @@ class BatchApproval(Several):
 
     def __init__(self, link: Link) -> None:
         self.listed = [request for request in link.requests if is_green(link.state, request)]
-        works = [work_of(link.state, request) for request in self.listed]
-        super().__init__(link, "Green and low risk", works)
+        candidates = [candidate_of(link.state, request) for request in self.listed]
+        super().__init__(link, "Green and low risk", candidates)
         journal = link.session.journal
-        self.commented = {at for at, work in enumerate(works) if Notebook(journal, work).comments}
+        self.commented = {
+            at for at, work in enumerate(candidates) if Notebook(journal, work).comments
+        }
         self.left_out = set(self.commented)
 
     @property
@@ -48,7 +50,7 @@ class BatchApproval(Several):
         title = one_line(first_line(request.summary), "$text-muted")
         if index in self.commented:
             title = Content.styled("comments unsent", "$warning")
-        name = column(request.task, min(16, max(len(work.task) for work in self.works)))
+        name = column(request.task, min(16, max(len(work.task) for work in self.candidates)))
         figures = prose.churn(made.submitted.added, made.submitted.removed)
         if request not in self.link.requests:
             tick, figures = Content("    "), Content.styled("out of date", "$warning")

@@ -5,21 +5,21 @@ from functools import partial
 
 from textual.content import Content
 
-from coordinator.domain.state import Patch, Work
+from coordinator.domain.session.state import Candidate, Patch
 from coordinator.tui import prose
 from coordinator.tui.action import Action
 from coordinator.tui.actions import SCREENS
 from coordinator.tui.decisions.several import Several
 from coordinator.tui.link import Link
 from coordinator.tui.text import literal, one_line, spread
-from coordinator.workspace.interdiff import interdiff
+from coordinator.workspace.git.interdiff import interdiff
 
 
 class Candidates(Several):
     SCOPES = SCREENS["candidates"]
 
-    def __init__(self, link: Link, chosen: Work, take: Callable[[int], None]) -> None:
-        super().__init__(link, "Candidates", link.state.tasks[chosen.task].works)
+    def __init__(self, link: Link, chosen: Candidate, take: Callable[[int], None]) -> None:
+        super().__init__(link, "Candidates", link.state.tasks[chosen.task].candidates)
         self.chosen, self.take, self.against = chosen, take, False
         self.why = self.state.tasks[chosen.task].reason
 
@@ -33,7 +33,7 @@ class Candidates(Several):
         return one_line(f"Candidate {number} was chosen. {self.why[:300]}")
 
     def row(self, index: int, width: int) -> Content:
-        work, patch = self.works[index], self.patches[index]
+        work, patch = self.candidates[index], self.patches[index]
         standing = "✓ passed" if work.stage == "compete" else "✗ dropped out"
         left = Content.styled("◆ chosen", "$warning") if work is self.chosen else None
         figures = prose.size(patch) if patch else Content()
@@ -45,7 +45,7 @@ class Candidates(Several):
         return super().diff_of(patch)
 
     def why_not(self, name: str) -> str | None:
-        work = self.works[self.listing.cursor]
+        work = self.candidates[self.listing.cursor]
         if name == "take" and work.stage != "compete":
             return "It is the chosen one." if work is self.chosen else "It has dropped out."
         return super().why_not(name)

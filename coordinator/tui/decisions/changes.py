@@ -6,7 +6,7 @@ from collections.abc import Callable
 from textual.content import Content
 from textual.widget import Widget
 
-from coordinator.domain.diff import FileDiff
+from coordinator.domain.patches.diff import FileDiff
 from coordinator.tui import prose
 from coordinator.tui.action import Action
 from coordinator.tui.decisions.diff.rows import Place
@@ -14,7 +14,7 @@ from coordinator.tui.decisions.diff.view import DiffView, read_diff
 from coordinator.tui.decisions.sheet import Sheet
 from coordinator.tui.rows import Rows
 from coordinator.tui.text import one_line, spread, tail
-from coordinator.workspace.git import GitError
+from coordinator.workspace.git.command import GitError
 
 ROOMY = 180  # columns; with fewer, a split diff takes the side column's place too
 STATUS_TONES = {"added": "$success", "deleted": "$error"}

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from coordinator.domain.graph import dependents
-from coordinator.domain.requests import Request
-from coordinator.domain.state import State
+from coordinator.domain.session.graph import dependents
+from coordinator.domain.session.requests import Request
+from coordinator.domain.session.state import State
 from coordinator.domain.text import listing
 
 

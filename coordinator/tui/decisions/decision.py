@@ -5,8 +5,8 @@ from typing import Any
 
 from textual.content import Content
 
-from coordinator.domain.orders import Answer, RequestOrder
-from coordinator.domain.requests import Request
+from coordinator.domain.session.orders import Answer, RequestOrder
+from coordinator.domain.session.requests import Request
 from coordinator.tui.action import Action
 from coordinator.tui.decisions.choices import choices
 from coordinator.tui.decisions.sheet import Sheet

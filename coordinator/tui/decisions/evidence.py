@@ -2,10 +2,10 @@
 
 from textual.content import Content
 
-from coordinator.domain.contracts import Review
-from coordinator.domain.evidence import summary
-from coordinator.domain.scope import outside
-from coordinator.domain.state import Patch, TaskState
+from coordinator.domain.checks.evidence import summary
+from coordinator.domain.patches.scope import outside
+from coordinator.domain.session.state import Patch, TaskState
+from coordinator.domain.submissions import Review
 from coordinator.domain.text import counted
 from coordinator.tui import prose
 from coordinator.tui.decisions.diff.rows import Note, Place

@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from textual.containers import Grid, ScrollableContainer
 from textual.widgets import Label, Static, TextArea
 
-from coordinator.domain.base import UsageError
-from coordinator.domain.plan import Task
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session.plan import Task
 from coordinator.domain.text import visible
 from coordinator.settings.documents import explain
 from coordinator.tui.actions import SCREENS

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from coordinator.domain.diff import FileDiff
-from coordinator.domain.state import Patch, Work
+from coordinator.domain.patches.diff import FileDiff
+from coordinator.domain.session.state import Candidate, Patch
 from coordinator.journal.store import Journal
 from coordinator.tui.decisions.diff.rows import YOU, Note, Place, Side
 
@@ -30,7 +30,7 @@ class Comment(NamedTuple):
 
 
 class Notebook:
-    def __init__(self, journal: Journal, work: Work) -> None:
+    def __init__(self, journal: Journal, work: Candidate) -> None:
         self._journal, self._work, self._key = journal, work, f"review {work.agent}"
         kept = journal.note(self._key) or {}
         self.comments = [Comment(*fields) for fields in kept.get("comments", ())]

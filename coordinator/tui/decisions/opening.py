@@ -1,6 +1,6 @@
 """Which screen a request opens."""
 
-from coordinator.domain.requests import Request
+from coordinator.domain.session.requests import Request
 from coordinator.tui.decisions.decision import Decision
 from coordinator.tui.link import Link
 

@@ -7,10 +7,10 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widget import Widget
 
-from coordinator.domain.diff import FileDiff
-from coordinator.domain.orders import TakeCandidate
-from coordinator.domain.requests import Request
-from coordinator.domain.state import Patch
+from coordinator.domain.patches.diff import FileDiff
+from coordinator.domain.session.orders import TakeCandidate
+from coordinator.domain.session.requests import Request
+from coordinator.domain.session.state import Patch
 from coordinator.domain.text import counted, first_line
 from coordinator.tui import prose
 from coordinator.tui.action import Action
@@ -25,7 +25,7 @@ from coordinator.tui.link import Link
 from coordinator.tui.panes import Reading
 from coordinator.tui.prompt import Prompt
 from coordinator.tui.text import literal
-from coordinator.workspace.interdiff import interdiff
+from coordinator.workspace.git.interdiff import interdiff
 
 
 class PatchReview(Amending):
@@ -52,8 +52,8 @@ class PatchReview(Amending):
         self.run_worker(self._open())
 
     def subject(self) -> Content:
-        works, work = self.task_state.works, self.work
-        rival = f"candidate {work.candidate + 1} of {len(works)}" * (len(works) > 1)
+        candidates, work = self.task_state.candidates, self.work
+        rival = f"candidate {work.candidate + 1} of {len(candidates)}" * (len(candidates) > 1)
         attempt = f"attempt {work.attempt}" * (not self.narrow)
         title = self.task_state.spec.title * (not self.narrow)
         facts = rival, attempt, self.patch.commit[:7], prose.risk(self.request.risk), title
@@ -87,7 +87,7 @@ class PatchReview(Amending):
             return self.unreadable
         if name == "since" and not self.earlier:
             return "You have looked at no earlier commit of this patch."
-        if name == "candidates" and len(self.task_state.works) == 1:
+        if name == "candidates" and len(self.task_state.candidates) == 1:
             return "This task has only one candidate."
         if name in ("next_note", "previous_note") and not self._notes:
             return "This patch has no finding or comment."

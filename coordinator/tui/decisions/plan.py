@@ -8,11 +8,11 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widget import Widget
 
-from coordinator.domain.base import UsageError
-from coordinator.domain.orders import EditPlan
-from coordinator.domain.plan import Plan, Task
-from coordinator.domain.refusals import faults_in
-from coordinator.domain.requests import Request
+from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.refusals import faults_in
+from coordinator.domain.session.orders import EditPlan
+from coordinator.domain.session.plan import Plan, Task
+from coordinator.domain.session.requests import Request
 from coordinator.domain.text import counted
 from coordinator.settings.plans import plan_as_yaml, read_plan
 from coordinator.tui import prose

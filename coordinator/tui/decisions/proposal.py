@@ -2,10 +2,10 @@
 
 from textual.content import Content
 
-from coordinator.domain.graph import reachable, reverse
-from coordinator.domain.plan import Plan, Task
-from coordinator.domain.scope import overlap
-from coordinator.domain.state import State
+from coordinator.domain.patches.scope import overlap
+from coordinator.domain.session.graph import reachable, reverse
+from coordinator.domain.session.plan import Plan, Task
+from coordinator.domain.session.state import State
 from coordinator.tui import prose
 from coordinator.tui.text import literal
 

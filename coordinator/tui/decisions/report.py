@@ -5,10 +5,10 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widget import Widget
 
-from coordinator.client.report import render_report
-from coordinator.domain.requests import Request
-from coordinator.domain.status import merged_so_far
+from coordinator.domain.lifecycle.status import merged_so_far
+from coordinator.domain.session.requests import Request
 from coordinator.domain.text import first_line
+from coordinator.reports.markdown import render_report
 from coordinator.tui import prose
 from coordinator.tui.action import Action
 from coordinator.tui.actions import SCREENS

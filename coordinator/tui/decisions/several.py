@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 
-from coordinator.domain.state import Patch, Work
+from coordinator.domain.session.state import Candidate, Patch
 from coordinator.tui.decisions.changes import DiffSheet
 from coordinator.tui.decisions.evidence import evidence
 from coordinator.tui.link import Link
@@ -22,11 +22,11 @@ class Several(DiffSheet):
     }
     """
 
-    def __init__(self, link: Link, title: str, works: Sequence[Work]) -> None:
+    def __init__(self, link: Link, title: str, candidates: Sequence[Candidate]) -> None:
         super().__init__(link)
-        self.works = works
-        self.patches = [work.patch for work in works]  # as they are now, whatever follows
-        self.tasks = [self.state.tasks[work.task] for work in works]
+        self.candidates = candidates
+        self.patches = [work.patch for work in candidates]  # as they are now, whatever follows
+        self.tasks = [self.state.tasks[work.task] for work in candidates]
         self.listing, self.known = Listing(title, self.row), Reading("Evidence")
         self.diff_pane()
 
@@ -41,7 +41,7 @@ class Several(DiffSheet):
         yield self.diff
 
     def on_mount(self) -> None:
-        self.listing.set_count(len(self.works))
+        self.listing.set_count(len(self.candidates))
         self.enter(self.listing)
         self.on_rows_moved()
 

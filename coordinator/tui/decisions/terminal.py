@@ -9,7 +9,7 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from coordinator.workspace.locate import plain_environment
+from coordinator.workspace.git.locate import plain_environment
 
 TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx"}
 

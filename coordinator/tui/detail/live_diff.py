@@ -12,7 +12,7 @@ from watchfiles import awatch
 from coordinator.tui.decisions.diff.view import DiffView
 from coordinator.tui.detail.subject import Subject
 from coordinator.tui.text import literal
-from coordinator.workspace.git import GitError
+from coordinator.workspace.git.command import GitError
 
 
 class LiveDiff(Vertical):

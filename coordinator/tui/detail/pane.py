@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from coordinator.domain.requests import Request
+from coordinator.domain.session.requests import Request
 from coordinator.domain.text import first_line
 from coordinator.journal.logs import PLANNER_LOG
 from coordinator.tui.detail.activity import Activity
@@ -124,7 +124,7 @@ class Detail(Vertical):
             "earlier": in_log and self.activity.sought,
             "later": in_log and self.activity.sought,
             "find": in_log or not self.page.has_class("-detail"),
-            "candidate": task and len(task.works) > 1,
+            "candidate": task and len(task.candidates) > 1,
         }
         return None if possible.get(name, True) else ""
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from textual.content import Content
 
 from coordinator.client.session import Session
-from coordinator.domain.checks import Label
-from coordinator.domain.state import Patch, TaskState, Work
+from coordinator.domain.checks.results import Label
+from coordinator.domain.session.state import Candidate, Patch, TaskState
 from coordinator.journal.logs import BRANCH_LOG, PLANNER_LOG, log_name, log_path
 from coordinator.tui.prose import brief, document, items, section
 from coordinator.tui.session.looks import NAMES
@@ -25,10 +25,14 @@ class Subject:
         return self.session.state.tasks.get(self.row)
 
     @property
-    def work(self) -> Work | None:
+    def work(self) -> Candidate | None:
         if not (task := self.task):
             return None
-        return task.work if self.candidate is None else task.works[self.candidate % len(task.works)]
+        return (
+            task.work
+            if self.candidate is None
+            else task.candidates[self.candidate % len(task.candidates)]
+        )
 
     @property
     def log(self) -> Path:
@@ -39,10 +43,10 @@ class Subject:
         task, work = self.task, self.work
         if not (task and work):
             return NAMES.get(self.row, self.row)
-        most = self.session.state.limits.max_attempts + work.attempts_forgiven
+        most = self.session.state.limits.max_attempts + work.attempts_at_reset
         attempt = f" · attempt {min(work.attempt, most)} of {most}" * task.under_way
-        candidate = f" · candidate {work.candidate + 1} of {len(task.works)}"
-        return task.id + candidate * (len(task.works) > 1) + attempt
+        candidate = f" · candidate {work.candidate + 1} of {len(task.candidates)}"
+        return task.id + candidate * (len(task.candidates) > 1) + attempt
 
     @property
     def gist(self) -> str:

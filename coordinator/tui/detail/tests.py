@@ -5,8 +5,15 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from coordinator.domain.checks import CaseResult, CheckResult, Label
-from coordinator.domain.results import broke, cases, describe, succeeded
+from coordinator.domain.checks.results import (
+    CaseResult,
+    CheckResult,
+    Label,
+    broke,
+    cases,
+    describe,
+    succeeded,
+)
 from coordinator.tui.detail.paint import wrapped
 from coordinator.tui.rows import Rows
 from coordinator.tui.session.looks import DONE, FAILED, GONE, IDLE, Sign

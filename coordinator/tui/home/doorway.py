@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from coordinator.client.session import Session
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.journal.folder import SessionFolder
 from coordinator.tui.dialogs import Notice
 from coordinator.tui.screens import Page

@@ -7,8 +7,8 @@ from datetime import datetime
 from textual.content import Content
 
 from coordinator.client.session import Session
-from coordinator.domain.base import UsageError
-from coordinator.domain.status import merged_so_far
+from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.status import merged_so_far
 from coordinator.domain.text import first_line
 from coordinator.journal.folder import SessionFolder
 from coordinator.tui.rows import Rows

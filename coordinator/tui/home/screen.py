@@ -6,7 +6,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static, TextArea
 
-from coordinator.client.finding import session_folders
+from coordinator.client.find import session_folders
 from coordinator.client.session import Session
 from coordinator.tui.action import Action
 from coordinator.tui.actions import SCREENS
@@ -51,7 +51,7 @@ class Home(Doorway):
             self.enter(self._create)
 
     def _create(self) -> Session:
-        from coordinator.client.starting import create_session
+        from coordinator.client.create import create_session
 
         return create_session(self.app.location, self.goal.text, self.app.flags)
 

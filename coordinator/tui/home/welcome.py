@@ -18,7 +18,7 @@ from coordinator.tui.home.screen import Home
 from coordinator.tui.rows import Rows
 from coordinator.tui.screens import KeyBar
 from coordinator.tui.text import literal, one_line, spread
-from coordinator.workspace.detect import detect
+from coordinator.workspace.checks.detect import detect
 
 NO_MODEL = (
     "No model is set. Export a key such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, "

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from coordinator.domain.state import State
+from coordinator.domain.session.state import State
 from coordinator.domain.text import cost
 from coordinator.tui.prose import document, items, section
 from coordinator.tui.session.header import sandbox

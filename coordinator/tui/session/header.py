@@ -3,8 +3,8 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from coordinator.domain.state import State
-from coordinator.domain.status import merged_so_far
+from coordinator.domain.lifecycle.status import merged_so_far
+from coordinator.domain.session.state import State
 from coordinator.domain.text import counted, first_line, listing
 from coordinator.tui.lines import Bar
 from coordinator.tui.link import Link

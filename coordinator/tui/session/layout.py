@@ -4,7 +4,7 @@ from collections.abc import Collection
 from itertools import groupby
 from typing import NamedTuple
 
-from coordinator.domain.graph import Edges
+from coordinator.domain.session.graph import Edges
 from coordinator.journal.logs import BRANCH_LOG, PLANNER_LOG, REPORTER_LOG
 from coordinator.tui.lanes import lanes, ordered
 

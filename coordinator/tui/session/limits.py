@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Input, Label
 
-from coordinator.domain.orders import SetLimits
+from coordinator.domain.session.orders import SetLimits
 from coordinator.domain.settings import Limits
 from coordinator.tui.actions import SCREENS
 from coordinator.tui.dialogs import frame

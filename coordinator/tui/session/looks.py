@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from coordinator.domain.graph import blocked
-from coordinator.domain.requests import Request
-from coordinator.domain.schedule import merge_queue
-from coordinator.domain.state import TaskState
-from coordinator.domain.status import task_statuses, why_waiting
+from coordinator.domain.lifecycle.schedule import merge_queue
+from coordinator.domain.lifecycle.status import task_statuses, why_waiting
+from coordinator.domain.session.graph import blocked
+from coordinator.domain.session.requests import Request
+from coordinator.domain.session.state import TaskState
 from coordinator.domain.usage import Usage
 from coordinator.journal.logs import BRANCH_LOG, PLANNER_LOG, REPORTER_LOG
 from coordinator.tui.link import Link

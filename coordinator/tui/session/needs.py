@@ -2,9 +2,9 @@
 
 from textual.content import Content
 
-from coordinator.domain.answers import work_of
-from coordinator.domain.requests import Request
-from coordinator.domain.state import State
+from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.session.requests import Request
+from coordinator.domain.session.state import State
 from coordinator.domain.text import counted, first_line
 from coordinator.tui.link import Link
 from coordinator.tui.prose import size
@@ -58,7 +58,7 @@ def is_green(state: State, request: Request) -> bool:
     """Whether a batch may approve it."""
     if request.kind != "patch" or request.risk != "low":
         return False
-    patch = work_of(state, request).patches[-1]
+    patch = candidate_of(state, request).patches[-1]
     checked = bool(patch.evidence and patch.evidence.passed and patch.evidence.verified)
     return checked and {review.verdict for review in patch.reviews.values()} == {"approve"}
 
@@ -69,7 +69,7 @@ def _name(request: Request) -> str:
 
 def _gist(state: State, request: Request) -> Content:
     if request.kind == "patch":
-        return size(work_of(state, request).patches[-1]).stylize_before("$text-muted")
+        return size(candidate_of(state, request).patches[-1]).stylize_before("$text-muted")
     if request.kind == "plan" and state.proposal:
         return literal(counted(len(state.proposal.plan.tasks), "task"), "$text-muted")
     return one_line(first_line(request.command or request.summary), "$text-muted")

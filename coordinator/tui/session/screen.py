@@ -5,8 +5,8 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input
 
-from coordinator.domain import events as ev
-from coordinator.domain.requests import Request
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.requests import Request
 from coordinator.journal.logs import PLANNER_LOG
 from coordinator.tui.action import Action
 from coordinator.tui.actions import SCREENS

@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from coordinator.domain import events as ev
-from coordinator.domain.state import PLANNER
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.state import PLANNER
 from coordinator.journal.logs import BRANCH_LOG, PLANNER_LOG, REPORTER_LOG
 from coordinator.journal.store import Journal
 from coordinator.tui.session.looks import row_of
@@ -78,6 +78,6 @@ def cells(spans: list[Span], start: float, end: float, width: int) -> list[Kind 
     shares: list[defaultdict[Kind, float]] = [defaultdict(float) for _ in range(width)]
     for span in spans:
         left, right = max(0, span.start - start) * scale, (span.end - start) * scale
-        for cell in range(int(left), min(width, int(right) + 1)):
-            shares[cell][span.kind] += min(right, cell + 1) - max(left, cell)
+        for spec in range(int(left), min(width, int(right) + 1)):
+            shares[spec][span.kind] += min(right, spec + 1) - max(left, spec)
     return [max(share, key=share.__getitem__, default=None) for share in shares]

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from coordinator.domain.graph import dependents
-from coordinator.domain.orders import Say, Steer, Stop, TaskOrder
-from coordinator.domain.refusals import refusal
-from coordinator.domain.state import PLANNER
+from coordinator.domain.lifecycle.refusals import refusal
+from coordinator.domain.session.graph import dependents
+from coordinator.domain.session.orders import Say, Steer, Stop, TaskOrder
+from coordinator.domain.session.state import PLANNER
 from coordinator.domain.text import listing
 from coordinator.journal.logs import PLANNER_LOG
 from coordinator.tui.action import Action

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from textual.content import Content
 
-from coordinator.domain.graph import Edges, dependencies, reachable, reverse
+from coordinator.domain.session.graph import Edges, dependencies, reachable, reverse
 from coordinator.domain.text import duration
 from coordinator.journal.logs import PLANNER_LOG
 from coordinator.tui.link import Link

@@ -8,7 +8,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from coordinator.domain.graph import dependencies
+from coordinator.domain.session.graph import dependencies
 from coordinator.domain.text import duration
 from coordinator.journal.logs import BRANCH_LOG, PLANNER_LOG, REPORTER_LOG
 from coordinator.tui.actions import SCREENS

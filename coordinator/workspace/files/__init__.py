@@ -1,8 +1,8 @@
 """What a model's file tools do in a worktree, with results written for a model to read."""
 
 from coordinator.workspace.files.disk import FileRefused
-from coordinator.workspace.files.editing import Change
-from coordinator.workspace.files.reading import Image
+from coordinator.workspace.files.edit import Change
+from coordinator.workspace.files.read import Image
 from coordinator.workspace.files.tools import Files
 
 __all__ = ["Change", "FileRefused", "Files", "Image"]

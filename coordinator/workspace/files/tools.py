@@ -8,11 +8,10 @@ from itertools import islice
 from typing import Concatenate, ParamSpec, TypeVar
 
 from coordinator.domain.secrets import Masker
-from coordinator.workspace.files import editing, finding
+from coordinator.workspace.files import edit, search
 from coordinator.workspace.files.disk import Disk, FileRefused
-from coordinator.workspace.files.editing import Change
-from coordinator.workspace.files.listing import folded, listing, matching
-from coordinator.workspace.files.reading import MAX_IMAGE_BYTES, Image, as_image, page
+from coordinator.workspace.files.edit import Change
+from coordinator.workspace.files.read import MAX_IMAGE_BYTES, Image, as_image, page
 from coordinator.workspace.files.text import (
     MAX_TEXT_BYTES,
     TextFile,
@@ -21,7 +20,8 @@ from coordinator.workspace.files.text import (
     restore_bytes,
     show_bytes,
 )
-from coordinator.workspace.worktree import Worktree
+from coordinator.workspace.files.tree import folded, listing, matching
+from coordinator.workspace.worktrees.worktree import Worktree
 
 _NOTES = 300  # characters of a result that are kept free for saying what was left out
 _MATCH_WIDTH = 200
@@ -60,7 +60,7 @@ class Files:
     @_for_a_model
     def list(self, path: str = ".", pattern: str | None = None) -> str:
         folder = self._existing(path)
-        names = finding.names(self._git, folder)
+        names = search.names(self._git, folder)
         names = matching(names, folder, pattern) if pattern else names
         if not names:
             return "No files. Those that git ignores, and those in submodules, are left out."
@@ -68,7 +68,7 @@ class Files:
 
     @_for_a_model
     def search(self, pattern: str, path: str = ".") -> str:
-        counts = finding.count_matches(self._git, pattern, self._existing(path))
+        counts = search.count_matches(self._git, pattern, self._existing(path))
         if not counts:
             return "No matches. Files that are binary, or that git ignores, are not searched."
         rows = fitting(self._matches(pattern, counts), self._room)
@@ -98,11 +98,11 @@ class Files:
 
     @_for_a_model
     def plan_edit(self, path: str, old: str, new: str) -> Change:
-        return editing.edit(self._text(self._existing(path)), old, new, self._room)
+        return edit.edit(self._text(self._existing(path)), old, new, self._room)
 
     @_for_a_model
     def plan_write(self, path: str, content: str) -> Change:
-        return editing.write(self._text(self._resolve(path)), content)
+        return edit.write(self._text(self._resolve(path)), content)
 
     @_for_a_model
     def digest(self, path: str) -> str | None:
@@ -119,7 +119,7 @@ class Files:
         """Quote from the masked file, not from git: a line alone may not look like a secret."""
         names = [*islice(filter(self._is_small, counts), _FILES_QUOTED)]
         crowded = len(counts) > 1 and sum(counts.values()) * _MATCH_WIDTH // 2 > self._room
-        for name, places in finding.matches(self._git, pattern, names).items():
+        for name, places in search.matches(self._git, pattern, names).items():
             try:
                 lines = self._text(name).shown
             except FileRefused:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
-from coordinator.workspace.files.listing import folded
 from coordinator.workspace.files.text import fitting, show_bytes
+from coordinator.workspace.files.tree import folded
 from coordinator.workspace.repomap.symbols import Symbol
 from coordinator.workspace.repomap.words import terms
 

@@ -8,10 +8,10 @@ from itertools import takewhile
 from pathlib import Path
 from time import monotonic
 
+from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.repomap.index import FILE_NAME, Entry, Index, key_of
 from coordinator.workspace.repomap.layout import lay_out
 from coordinator.workspace.repomap.ranking import Ranking
-from coordinator.workspace.repository import Repository
 
 PARSING_SECONDS = 4.0
 _BATCH = 200

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from math import log
 
-from coordinator.domain.scope import outside
+from coordinator.domain.patches.scope import outside
 from coordinator.workspace.repomap.index import Index
 from coordinator.workspace.repomap.words import keywords, quoted_names, terms
 

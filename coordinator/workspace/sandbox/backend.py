@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from coordinator.domain.policy import Confinement
-from coordinator.workspace.sandbox.cell import Cell
+from coordinator.domain.command_policy import Confinement
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.view import View
 
 Name = Literal["bubblewrap", "landlock", "seatbelt", "none"]
@@ -22,19 +22,19 @@ class Backend:
     gaps: tuple[str, ...] = ("commands can read and change your files", "the network is open")
     confinement = Confinement(files=False, network=False, signals=False)
 
-    def temp(self, cell: Cell) -> Path:
-        """The cell's temp folder, as its commands name it."""
-        return cell.temp
+    def temp(self, spec: SandboxSpec) -> Path:
+        """The sandbox's temp folder, as its commands name it."""
+        return spec.temp
 
     @contextmanager
-    def wrap(self, argv: Sequence[str], cell: Cell, view: View) -> Iterator[Wrapped]:
-        yield kept(argv, cell), ()
+    def wrap(self, argv: Sequence[str], spec: SandboxSpec, view: View) -> Iterator[Wrapped]:
+        yield kept(argv, spec), ()
 
 
 def kept(
-    argv: Sequence[str], cell: Cell, ruleset: int = -1, own_network: bool = False
+    argv: Sequence[str], spec: SandboxSpec, ruleset: int = -1, own_network: bool = False
 ) -> list[str]:
-    """The command line that runs `argv` under keeper.py."""
-    keeper = Path(__file__).with_name("keeper.py")
-    options = (os.getpid(), cell.worktree.resolve(), ruleset, int(own_network))
-    return [sys.executable, "-ISB", str(keeper), *map(str, options), *argv]
+    """The command line that runs `argv` under supervisor.py."""
+    supervisor = Path(__file__).with_name("supervisor.py")
+    options = (os.getpid(), spec.worktree.resolve(), ruleset, int(own_network))
+    return [sys.executable, "-ISB", str(supervisor), *map(str, options), *argv]

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from coordinator.domain.policy import Confinement
+from coordinator.domain.command_policy import Confinement
 from coordinator.workspace.sandbox.backend import Backend, Wrapped
-from coordinator.workspace.sandbox.cell import Cell
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.view import Access, View, access_to, is_within, real
 
 TMP = Path("/tmp")
@@ -28,14 +28,14 @@ class Bubblewrap(Backend):
             raise OSError("bwrap is not installed")
         self._program = str(Path(program).absolute())
 
-    def temp(self, cell: Cell) -> Path:
+    def temp(self, spec: SandboxSpec) -> Path:
         return TMP
 
     @contextmanager
-    def wrap(self, argv: Sequence[str], cell: Cell, view: View) -> Iterator[Wrapped]:
-        network = ["--share-net"] if cell.network else []
-        mounts = _mounts({**view, **dict.fromkeys(_host_sockets(view), "hidden")}, cell.temp)
-        start = ["--chdir", str(cell.worktree.resolve()), "--as-pid-1", "--", *INIT, *argv]
+    def wrap(self, argv: Sequence[str], spec: SandboxSpec, view: View) -> Iterator[Wrapped]:
+        network = ["--share-net"] if spec.network else []
+        mounts = _mounts({**view, **dict.fromkeys(_host_sockets(view), "hidden")}, spec.temp)
+        start = ["--chdir", str(spec.worktree.resolve()), "--as-pid-1", "--", *INIT, *argv]
         yield [self._program, *ISOLATION, *network, *SYSTEM, *mounts, *start], ()
 
 

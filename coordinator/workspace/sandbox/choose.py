@@ -8,15 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from coordinator.domain.base import UsageError
-from coordinator.workspace.process_tree import Limits
+from coordinator.domain.errors import UsageError
 from coordinator.workspace.sandbox.backend import Backend, Name
 from coordinator.workspace.sandbox.bubblewrap import Bubblewrap
-from coordinator.workspace.sandbox.cell import Cell
 from coordinator.workspace.sandbox.host import Host
 from coordinator.workspace.sandbox.landlock import Landlock
+from coordinator.workspace.sandbox.process_tree import Limits
 from coordinator.workspace.sandbox.runner import Sandbox
 from coordinator.workspace.sandbox.seatbelt import Seatbelt
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.view import real, shared_folders, view_of
 
 Preference = Literal["auto", Name]
@@ -58,24 +58,24 @@ def _choose(preference: Preference) -> Backend:
         return Backend()
     raise UsageError(
         f"The {preference} sandbox does not work here: {trouble}. "
-        'Mend that, or set sandbox to "auto" to use the best one that does.'
+        'Fix that, or set sandbox to "auto" to use the best one that does.'
     )
 
 
 def _probed(backend: Backend) -> Backend:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
-        cell = Cell(root / "worktree", root / "scratch")
-        cell.prepare()
-        cell.worktree.mkdir()
+        spec = SandboxSpec(root / "worktree", root / "scratch")
+        spec.prepare()
+        spec.worktree.mkdir()
         (root / "secret").mkdir()
         (root / "secret/key").write_text("key\n")
         view = view_of(
             ("hidden", [*real(shared_folders()), root / "secret"]),
             ("read", [root]),
-            ("write", [cell.worktree, cell.scratch]),
+            ("write", [spec.worktree, spec.scratch]),
         )
-        with backend.wrap(["/bin/sh", "-c", PROBE], cell, view) as (argv, descriptors):
+        with backend.wrap(["/bin/sh", "-c", PROBE], spec, view) as (argv, descriptors):
             result = subprocess.run(
                 argv, pass_fds=descriptors, input="", capture_output=True, text=True, timeout=30
             )

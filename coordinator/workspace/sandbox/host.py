@@ -1,12 +1,12 @@
-"""What this machine shows to a command: worked out once, then fitted to each cell."""
+"""What this machine shows to a command: worked out once, then fitted to each sandbox."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from coordinator.workspace.process_tree import SESSION_MARK
-from coordinator.workspace.sandbox.cell import Cell
 from coordinator.workspace.sandbox.environment import inherited
 from coordinator.workspace.sandbox.packages import PackageCache
+from coordinator.workspace.sandbox.process_tree import SESSION_MARK
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.toolchain import Toolchain
 from coordinator.workspace.sandbox.view import (
     View,
@@ -36,28 +36,28 @@ class Host:
         needed = [checkout, Path.home(), *resolver_files(), *self._packages.readable]
         self._readable = real([*needed, *self._tools.readable])
 
-    def view(self, cell: Cell) -> View:
-        worktree = cell.worktree.resolve()
+    def view(self, spec: SandboxSpec) -> View:
+        worktree = spec.worktree.resolve()
         return view_of(
             ("read", self._readable),
             ("hidden", self._hidden),
             ("hidden", self._tools.shadowed if worktree != self._checkout else []),
-            ("read", real(cell.readable)),
-            ("write" if cell.writable else "read", [worktree]),
-            ("write" if cell.network else "read", [self._packages.downloads]),
-            ("write", real([cell.scratch, *cell.opened])),
+            ("read", real(spec.readable)),
+            ("write" if spec.writable else "read", [worktree]),
+            ("write" if spec.network else "read", [self._packages.downloads]),
+            ("write", real([spec.scratch, *spec.opened])),
         )
 
-    def environment(self, cell: Cell, temp: Path) -> dict[str, str]:
-        worktree = cell.worktree.resolve()
+    def environment(self, spec: SandboxSpec, temp: Path) -> dict[str, str]:
+        worktree = spec.worktree.resolve()
         return {
             **self._env,
-            **self._packages.variables(cell),
+            **self._packages.variables(spec),
             **self._tools.variables(worktree),
             **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temp)),
             **self._java_temp(temp),
             "PWD": str(worktree),
-            **cell.env,
+            **spec.env,
             SESSION_MARK: self._marker,
         }
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from coordinator.domain.policy import Confinement
+from coordinator.domain.command_policy import Confinement
 from coordinator.workspace.sandbox.backend import Backend, Wrapped, kept
-from coordinator.workspace.sandbox.cell import Cell
-from coordinator.workspace.sandbox.keeper import call
+from coordinator.workspace.sandbox.spec import SandboxSpec
+from coordinator.workspace.sandbox.supervisor import call
 from coordinator.workspace.sandbox.view import View, is_within
 
 CREATE_RULESET, ADD_RULE = 444, 445
@@ -56,8 +56,8 @@ class Landlock(Backend):
         self.gaps = tuple(gap for gap, applies in gaps.items() if applies)
 
     @contextmanager
-    def wrap(self, argv: Sequence[str], cell: Cell, view: View) -> Iterator[Wrapped]:
-        by_port = not cell.network and not self._own_network and self._abi >= PORTS
+    def wrap(self, argv: Sequence[str], spec: SandboxSpec, view: View) -> Iterator[Wrapped]:
+        by_port = not spec.network and not self._own_network and self._abi >= PORTS
         scopes = SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS if self._abi >= SCOPES else 0
         handled = struct.pack("QQQ", self._known, CONNECT_TCP if by_port else 0, scopes)
         ruleset = call("syscall", CREATE_RULESET, handled, len(handled), 0)
@@ -66,7 +66,7 @@ class Landlock(Backend):
                 _allow_path(ruleset, path, rights & self._known)
             if by_port:
                 _allow_ephemeral_ports(ruleset)
-            yield kept(argv, cell, ruleset, self._own_network and not cell.network), (ruleset,)
+            yield kept(argv, spec, ruleset, self._own_network and not spec.network), (ruleset,)
         finally:
             os.close(ruleset)
 

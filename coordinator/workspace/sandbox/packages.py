@@ -6,7 +6,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from coordinator.workspace.sandbox.cell import Cell
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.view import named_by
 
 # Variable: its folder in the cache, and what is there once the tool has downloaded something.
@@ -48,8 +48,8 @@ class PackageCache:
         self._link_cargo_settings()
         self._copy_npm_settings()
 
-    def variables(self, cell: Cell) -> dict[str, str]:
-        private = cell.scratch.resolve() / "cache"
+    def variables(self, spec: SandboxSpec) -> dict[str, str]:
+        private = spec.scratch.resolve() / "cache"
         folders = {
             "XDG_CACHE_HOME": private,
             "GOCACHE": private / "go-build",
@@ -57,12 +57,12 @@ class PackageCache:
             "npm_config_userconfig": self._npmrc,
         }
         for name, folder in INSTALLED_FROM.items():
-            folders[name] = (self.downloads if cell.network else private) / folder
+            folders[name] = (self.downloads if spec.network else private) / folder
         for name, (folder, sign) in BUILT_FROM.items():
-            if cell.network or any((self.downloads / folder).glob(sign)):  # else the user's own
+            if spec.network or any((self.downloads / folder).glob(sign)):  # else the user's own
                 folders[name] = self.downloads / folder
         paths = {name: str(folder) for name, folder in folders.items()}
-        return paths | IN_THE_WORKTREE | ({} if cell.network else OFFLINE)
+        return paths | IN_THE_WORKTREE | ({} if spec.network else OFFLINE)
 
     def _link_cargo_settings(self) -> None:
         home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")

@@ -4,12 +4,12 @@ from asyncio.subprocess import Process
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 
-from coordinator.workspace import process
-from coordinator.workspace.process import Launch, Listener, Outcome
-from coordinator.workspace.process_tree import Limits
+from coordinator.workspace.sandbox import process
 from coordinator.workspace.sandbox.backend import SHELL, Backend
-from coordinator.workspace.sandbox.cell import Cell
 from coordinator.workspace.sandbox.host import Host
+from coordinator.workspace.sandbox.process import Launch, Listener, Outcome
+from coordinator.workspace.sandbox.process_tree import Limits
+from coordinator.workspace.sandbox.spec import SandboxSpec
 
 CANNOT_START = 126
 LONGEST_COMMAND = 120_000  # bytes; Linux takes 128 KiB in one argument
@@ -23,13 +23,13 @@ class Sandbox:
         self.confinement = backend.confinement
 
     async def run(
-        self, command: str, cell: Cell, *, timeout: float, on_output: Listener | None = None
+        self, command: str, spec: SandboxSpec, *, timeout: float, on_output: Listener | None = None
     ) -> Outcome:
         """Run a shell command. One that cannot start is an outcome too, with the reason."""
         with ExitStack() as stack:
             try:
                 _check(command)
-                launch = stack.enter_context(self._launch([SHELL, "-c", "--", command], cell))
+                launch = stack.enter_context(self._launch([SHELL, "-c", "--", command], spec))
             except (OSError, ValueError) as error:
                 message = f"The command could not start: {error}\n"
                 if on_output:
@@ -39,20 +39,20 @@ class Sandbox:
 
     @asynccontextmanager
     async def spawn(
-        self, argv: Sequence[str], cell: Cell, *, on_stderr: Listener | None = None
+        self, argv: Sequence[str], spec: SandboxSpec, *, on_stderr: Listener | None = None
     ) -> AsyncIterator[Process]:
         """Start a long-lived program, its input and output piped. Its tree is gone on exit."""
-        with self._launch(argv, cell) as launch:
+        with self._launch(argv, spec) as launch:
             async with process.spawn(launch, on_stderr) as started:
                 yield started
 
     @contextmanager
-    def _launch(self, argv: Sequence[str], cell: Cell) -> Iterator[Launch]:
-        if not cell.worktree.is_dir():
-            raise FileNotFoundError(f"its worktree {cell.worktree} is gone")
-        cell.prepare()
-        env = self._host.environment(cell, self._backend.temp(cell))
-        with self._backend.wrap(argv, cell, self._host.view(cell)) as (wrapped, descriptors):
+    def _launch(self, argv: Sequence[str], spec: SandboxSpec) -> Iterator[Launch]:
+        if not spec.worktree.is_dir():
+            raise FileNotFoundError(f"its worktree {spec.worktree} is gone")
+        spec.prepare()
+        env = self._host.environment(spec, self._backend.temp(spec))
+        with self._backend.wrap(argv, spec, self._host.view(spec)) as (wrapped, descriptors):
             yield Launch(wrapped, env, self._limits, descriptors)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from coordinator.domain.policy import Confinement
+from coordinator.domain.command_policy import Confinement
 from coordinator.workspace.sandbox.backend import Backend, Wrapped, kept
-from coordinator.workspace.sandbox.cell import Cell
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.view import View
 
 BASE = """(version 1)
@@ -34,11 +34,11 @@ class Seatbelt(Backend):
     confinement = Confinement(files=True, network=True)
 
     @contextmanager
-    def wrap(self, argv: Sequence[str], cell: Cell, view: View) -> Iterator[Wrapped]:
+    def wrap(self, argv: Sequence[str], spec: SandboxSpec, view: View) -> Iterator[Wrapped]:
         # Paths go in as parameters, so that no name can be read as a rule.
         paths = [word for n, path in enumerate(view) for word in ("-D", f"PATH{n}={path}")]
         rules = [
             RULES[view[path]].format(f'(subpath (param "PATH{n}"))') for n, path in enumerate(view)
         ]
-        profile = "\n".join([BASE, *rules, ONLINE if cell.network else OFFLINE])
-        yield kept(["/usr/bin/sandbox-exec", "-p", profile, *paths, "--", *argv], cell), ()
+        profile = "\n".join([BASE, *rules, ONLINE if spec.network else OFFLINE])
+        yield kept(["/usr/bin/sandbox-exec", "-p", profile, *paths, "--", *argv], spec), ()

@@ -1,7 +1,7 @@
 import pytest
 
-from coordinator.domain.diff import parse_diff
-from coordinator.domain.state import Work
+from coordinator.domain.patches.diff import parse_diff
+from coordinator.domain.session.state import Candidate
 from coordinator.tui.decisions.diff.rows import Place
 from coordinator.tui.decisions.notebook import Comment, Notebook
 
@@ -16,7 +16,7 @@ class Version:
 def test_a_comment_follows_its_line_into_a_new_commit_or_else_stays_with_the_file(
     team, later, line
 ):
-    journal, work, base = team.start().journal, Work("tax", 0, "tax-1"), team.repo.head
+    journal, work, base = team.start().journal, Candidate("tax", 0, "tax-1"), team.repo.head
     first, second = Version(team.repo, base, "a\nb\n"), Version(team.repo, base, later)
     notebook = Notebook(journal, work)
     notebook.look_at(first, first.files)
@@ -26,7 +26,7 @@ def test_a_comment_follows_its_line_into_a_new_commit_or_else_stays_with_the_fil
 
 
 def test_a_comment_with_no_words_is_deleted(team):
-    notebook = Notebook(team.start().journal, Work("tax", 0, "tax-1"))
+    notebook = Notebook(team.start().journal, Candidate("tax", 0, "tax-1"))
     comment = Comment("new.py", 2, "new", "b", "Why b?")
     notebook.write(comment)
     notebook.write(comment._replace(text=""))

@@ -1,6 +1,6 @@
 import pytest
 
-from coordinator.domain.orders import Say as Message
+from coordinator.domain.session.orders import Say as Message
 from tests.support.app import NARROW
 from tests.support.endpoint import Say, call
 from tests.support.team import SUBMIT, edit, one_file, task, write

@@ -67,7 +67,7 @@ async def test_tasks_are_edited_added_and_dropped_and_a_fault_keeps_the_form(tea
         assert team.state.tasks["extra"].scope == ("extra.py", "extra/")
 
 
-async def test_an_edit_in_the_editor_that_is_not_valid_is_kept_to_mend(team, monkeypatch):
+async def test_an_edit_in_the_editor_that_is_not_valid_is_kept_to_fix(team, monkeypatch):
     def editor(script):
         monkeypatch.setenv("VISUAL", f"""sh -c 'sed "{script}" "$0" > "$0~"; mv "$0~" "$0"'""")
 

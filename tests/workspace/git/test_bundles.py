@@ -1,8 +1,8 @@
 import pytest
 
-from coordinator.workspace.bundles import Mirror, bundle, left_behind, origin_of
-from coordinator.workspace.locate import locate
-from coordinator.workspace.repository import Repository
+from coordinator.workspace.git.bundles import Mirror, bundle, left_behind, origin_of
+from coordinator.workspace.git.locate import locate
+from coordinator.workspace.git.repository import Repository
 from tests.support.repo import Repo
 
 

@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from coordinator.workspace.hooks import hook_commands
-from coordinator.workspace.worktree import Worktree
+from coordinator.workspace.git.hooks import hook_commands
+from coordinator.workspace.worktrees.worktree import Worktree
 from tests.support.sandboxes import GUARDED, machine_under
 
 NO_TODO = "! git diff --cached | grep '^+.*TODO'"

@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from coordinator.workspace.git import GitError
-from coordinator.workspace.landing import move_branch
-from coordinator.workspace.locate import locate
-from coordinator.workspace.repository import Repository
-from coordinator.workspace.worktree import Worktree
+from coordinator.workspace.git.command import GitError
+from coordinator.workspace.git.fast_forward import move_branch
+from coordinator.workspace.git.locate import locate
+from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.worktrees.worktree import Worktree
 from tests.support.repo import Repo
 
 EDIT = {"a.txt": "edited\n", "menü 1.txt": "Suppe\n"}

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from coordinator.domain.base import UsageError
-from coordinator.workspace.locate import Location, locate
+from coordinator.domain.errors import UsageError
+from coordinator.workspace.git.locate import Location, locate
 
 
 def test_a_subfolder_leads_to_the_top_whatever_git_dir_is_inherited(repo, monkeypatch, tmp_path):
@@ -35,5 +35,5 @@ def test_a_missing_or_old_git_is_named(tmp_path, monkeypatch, script):
 
 
 def test_locating_does_not_pay_for_gitpython():
-    code = "import sys, coordinator.workspace.locate; sys.exit('git' in sys.modules)"
+    code = "import sys, coordinator.workspace.git.locate; sys.exit('git' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

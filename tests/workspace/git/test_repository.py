@@ -1,6 +1,6 @@
 import pytest
 
-from coordinator.workspace.git import GitError
+from coordinator.workspace.git.command import GitError
 from tests.support.repo import Repo
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from coordinator.domain.base import UsageError
+from coordinator.domain.errors import UsageError
 from coordinator.workspace.sandbox import choose, landlock, open_sandbox
 from coordinator.workspace.sandbox.seatbelt import Seatbelt
 from tests.support.sandboxes import write
@@ -43,7 +43,7 @@ async def test_an_older_landlock_guards_files_and_names_its_gaps(machine, monkey
     abi = min(abi, landlock.kernel_abi())
     monkeypatch.setattr(landlock, "kernel_abi", lambda: abi)
     sandbox = machine.open("landlock")
-    await sandbox.run("touch mine ~/stray", machine.cell(), timeout=60)
+    await sandbox.run("touch mine ~/stray", machine.spec(), timeout=60)
 
     assert (machine.worktree / "mine").exists() and not (machine.home / "stray").exists()
     assert gap in " ".join(sandbox.gaps)
@@ -68,9 +68,9 @@ async def test_landlock_without_namespaces_shuts_the_low_ports(machine, monkeypa
     monkeypatch.setattr(choose, "CANDIDATES", [without])
     sandbox = machine.open("landlock")
 
-    async def reaches(server, **cell):
+    async def reaches(server, **spec):
         command = f": > /dev/tcp/127.0.0.1/{server.getsockname()[1]}"
-        return (await sandbox.run(command, machine.cell(**cell), timeout=60)).exit_code == 0
+        return (await sandbox.run(command, machine.spec(**spec), timeout=60)).exit_code == 0
 
     with low_port_server() as low, socket.create_server(("127.0.0.1", 0)) as high:
         assert not await reaches(low)
@@ -80,7 +80,7 @@ async def test_landlock_without_namespaces_shuts_the_low_ports(machine, monkeypa
 
 def test_seatbelt_keeps_paths_out_of_its_profile_and_lets_the_deepest_win(machine):
     odd = machine.state / '") (allow default) ("'
-    with Seatbelt().wrap(["true"], machine.cell(), {machine.state: "hidden", odd: "write"}) as made:
+    with Seatbelt().wrap(["true"], machine.spec(), {machine.state: "hidden", odd: "write"}) as made:
         argv = made[0]
     profile = argv[argv.index("-p") + 1]
 

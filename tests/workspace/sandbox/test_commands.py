@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 import coordinator
-from coordinator.workspace.excerpt import Excerpt
-from coordinator.workspace.process_tree import SESSION_MARK, reap
+from coordinator.workspace.sandbox.output import Excerpt
+from coordinator.workspace.sandbox.process_tree import SESSION_MARK, reap
 from tests.support.sandboxes import EVERY, python
 
 every = pytest.mark.parametrize("backend", EVERY)
@@ -44,7 +44,7 @@ async def test_a_daemon_neither_holds_the_command_nor_outlives_it(machine, backe
 async def test_a_flood_is_cut_to_its_head_and_tail_and_ends_at_the_deadline(machine, backend):
     streamed = []
     outcome = await machine.open(backend).run(
-        "trap '' TERM; echo first; yes", machine.cell(), timeout=1, on_output=streamed.append
+        "trap '' TERM; echo first; yes", machine.spec(), timeout=1, on_output=streamed.append
     )
 
     assert outcome.timed_out and outcome.exit_code != 0 and not machine.survivors()
@@ -57,7 +57,7 @@ async def test_cancelling_ends_the_whole_tree(machine, backend):
     up, sandbox = asyncio.Event(), machine.open(backend)
     running = asyncio.create_task(
         sandbox.run(
-            f"{DAEMON}; sleep 300", machine.cell(), timeout=60, on_output=lambda _: up.set()
+            f"{DAEMON}; sleep 300", machine.spec(), timeout=60, on_output=lambda _: up.set()
         )
     )
     await up.wait()
@@ -71,7 +71,7 @@ async def test_cancelling_ends_the_whole_tree(machine, backend):
 
 @every
 async def test_a_deadline_that_passes_during_the_start_still_holds(machine, backend):
-    outcome = await machine.open(backend).run("sleep 300", machine.cell(), timeout=0)
+    outcome = await machine.open(backend).run("sleep 300", machine.spec(), timeout=0)
 
     assert outcome.timed_out and not machine.survivors()
 
@@ -83,10 +83,10 @@ def test_nothing_outlives_a_killed_engine(machine, backend):
     code = f"""
 import asyncio
 from pathlib import PosixPath
-from coordinator.workspace.sandbox import Cell, open_sandbox
+from coordinator.workspace.sandbox import SandboxSpec, open_sandbox
 sandbox = open_sandbox({backend!r}, **{machine.settings()!r})
-cell = {machine.cell()!r}
-asyncio.run(sandbox.run({DAEMON + "; sleep 300"!r}, cell, timeout=60, on_output=print))
+spec = {machine.spec()!r}
+asyncio.run(sandbox.run({DAEMON + "; sleep 300"!r}, spec, timeout=60, on_output=print))
 """
     root = Path(coordinator.__file__).parents[1]
     with subprocess.Popen(
@@ -122,7 +122,7 @@ def test_reap_ends_only_this_sessions_processes(machine):
     ids=["memory", "processes"],
 )
 async def test_a_command_over_a_limit_is_stopped(machine, backend, command, limit, note):
-    outcome = await machine.open(backend, **{limit: 40}).run(command, machine.cell(), timeout=60)
+    outcome = await machine.open(backend, **{limit: 40}).run(command, machine.spec(), timeout=60)
 
     assert note in outcome.output and outcome.exit_code != 0 and not outcome.timed_out
     assert not machine.survivors()
@@ -132,7 +132,7 @@ async def test_address_space_that_is_only_reserved_does_not_count(machine):
     reserve = "import mmap, time; m = mmap.mmap(-1, 2**30); time.sleep(0.6)"
     sandbox = machine.open("none", memory_mb=100)
 
-    assert (await sandbox.run(python(reserve), machine.cell(), timeout=60)).exit_code == 0
+    assert (await sandbox.run(python(reserve), machine.spec(), timeout=60)).exit_code == 0
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ async def test_a_command_that_cannot_start_says_why(machine, command, worktree, 
 async def test_a_spawned_program_converses_in_long_lines_and_is_gone_afterwards(machine, backend):
     errors, message = [], b"x" * 300_000 + b"\n"
     argv = ["sh", "-c", f"{DAEMON} >&2; cat"]
-    async with machine.open(backend).spawn(argv, machine.cell(), on_stderr=errors.append) as agent:
+    async with machine.open(backend).spawn(argv, machine.spec(), on_stderr=errors.append) as agent:
         agent.stdin.write(message)
         assert await agent.stdout.readline() == message
 

@@ -48,7 +48,7 @@ async def test_credentials_and_the_coordinators_state_are_hidden(machine, backen
 async def test_a_credential_made_after_the_start_is_hidden_too(machine, backend):
     sandbox = machine.open(backend)
     write(machine.home / ".aws/credentials", "private")
-    outcome = await sandbox.run("cat ~/.aws/credentials", machine.cell(), timeout=60)
+    outcome = await sandbox.run("cat ~/.aws/credentials", machine.spec(), timeout=60)
 
     assert ("private" in outcome.output) == (backend == "none")
 
@@ -76,10 +76,10 @@ async def test_a_cell_can_be_shown_or_given_a_hidden_path(machine, backend):
 @every
 async def test_the_temp_folder_is_private_and_keeps_its_files(machine, backend):
     sandbox = machine.open(backend)
-    await sandbox.run("echo kept > $TMPDIR/note", machine.cell(), timeout=60)
-    other = machine.cell(scratch=machine.state / "other")
+    await sandbox.run("echo kept > $TMPDIR/note", machine.spec(), timeout=60)
+    other = machine.spec(scratch=machine.state / "other")
 
-    assert (await sandbox.run("cat $TMPDIR/note", machine.cell(), timeout=60)).output == "kept\n"
+    assert (await sandbox.run("cat $TMPDIR/note", machine.spec(), timeout=60)).output == "kept\n"
     assert (await sandbox.run("cat $TMPDIR/note", other, timeout=60)).exit_code == 1
 
 
@@ -98,7 +98,7 @@ async def test_secret_variables_are_dropped_unless_passed(machine, backend, monk
     for name in [*dropped, "NPM_TOKEN", "PIP_INDEX_URL"]:
         monkeypatch.setenv(name, "some-long-value")
     sandbox = machine.open(backend, pass_env=["NPM_TOKEN"])
-    outcome = await sandbox.run("compgen -e", machine.cell(env={"AGENT_KEY": "k"}), timeout=60)
+    outcome = await sandbox.run("compgen -e", machine.spec(env={"AGENT_KEY": "k"}), timeout=60)
 
     assert set(outcome.output.split()) >= {"NPM_TOKEN", "PIP_INDEX_URL", "AGENT_KEY"}
     assert set(outcome.output.split()).isdisjoint(dropped)

@@ -10,7 +10,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String
 
-from coordinator.domain.diff import Line
+from coordinator.domain.patches.diff import Line
 from coordinator.domain.text import INVISIBLE, visible
 
 BLOCK = 40  # lines that are lexed together, when the first of them comes into view

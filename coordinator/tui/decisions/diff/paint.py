@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from coordinator.domain.diff import FileDiff, Line
+from coordinator.domain.patches.diff import FileDiff, Line
 from coordinator.domain.text import visible
 from coordinator.tui.decisions.diff import code
 from coordinator.tui.decisions.diff.rows import YOU, Row

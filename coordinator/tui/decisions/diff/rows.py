@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import Literal, NamedTuple
 
-from coordinator.domain.diff import FileDiff, Hunk, Line
+from coordinator.domain.patches.diff import FileDiff, Hunk, Line
 
 YOU = "you"
 MODES = {"100644": "plain", "100755": "executable", "120000": "a link", "160000": "a submodule"}

@@ -15,7 +15,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from coordinator.domain.diff import FileDiff, parse_diff
+from coordinator.domain.patches.diff import FileDiff, parse_diff
 from coordinator.tui.decisions.diff.code import lexer_for
 from coordinator.tui.decisions.diff.paint import Painter
 from coordinator.tui.decisions.diff.rows import Note, Place, Row, lay_out

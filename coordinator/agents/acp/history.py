@@ -1,0 +1,84 @@
+"""What an outside agent has been told and granted, rebuilt from its events."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from acp.schema import ImageContentBlock, TextContentBlock
+
+from coordinator.agents.acp.connection import Block
+from coordinator.agents.acp.permissions import PERMISSION
+from coordinator.agents.agent import Agent
+from coordinator.agents.conversation import Conversation
+from coordinator.domain.session import events as ev
+from coordinator.domain.usage import Usage
+from coordinator.models.calls import Abilities, Message
+
+WINDOW = 128_000  # it manages its own; this only sizes the brief
+INTERRUPTED = (
+    "You were interrupted. If a command was running, its outcome is unknown: see what it did "
+    "before you repeat it. Go on with your work."
+)
+RETOLD = (
+    "You began this work in a session that cannot be continued; what passed is above. Any edits "
+    "of yours are still in the worktree. Go on from there."
+)
+
+
+class History(Conversation):
+    """The agent's own tool calls are in the journal too, but are never pending here."""
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(agent.services.recorder, agent.id, Abilities(WINDOW, sees_images=True))
+        self.is_briefed = False  # it has answered in its present session
+        self.spent = Usage()  # in that session
+        self.grants: list[str] = []  # approved, and not yet used
+
+    def news(self, manual: str, takes_images: bool) -> list[Block]:
+        """What its session has yet to hear. For a new one, that is everything."""
+        messages = self.messages
+        spoke = max((n for n, it in enumerate(messages) if it["role"] == "assistant"), default=0)
+        if self.is_briefed:
+            messages = messages[spoke + 1 :] or [{"content": INTERRUPTED}]
+        else:
+            messages.insert(1, {"content": manual})  # after the role's prompt
+            messages += [{"content": RETOLD}] if spoke else []
+        return [block for message in messages for block in _blocks(message, takes_images)]
+
+    def _apply(self, event: ev.Event) -> None:
+        match event:
+            case ev.OutsideSessionOpened():
+                self.is_briefed, self.spent = False, Usage()
+            case ev.ModelReplied():
+                self.is_briefed = True
+                self.spent += event.usage
+            case ev.ToolFinished(failed=False) if event.tool == PERMISSION:
+                self.grants.append(event.summary)
+            case ev.ToolStarted() if event.summary in self.grants:
+                self.grants.remove(event.summary)
+            case ev.AgentSubmitted():
+                self.grants = []
+        if self.pending or not isinstance(event, ev.ToolStarted | ev.ToolFinished):
+            super()._apply(event)
+
+
+def _blocks(message: Message, takes_images: bool) -> Iterator[Block]:
+    if message.get("role") == "assistant":
+        for call in message.get("tool_calls") or []:
+            yield _text("You called {name}: {arguments}".format_map(call["function"]))
+    elif isinstance(content := message["content"], str):
+        yield _text(content)
+    else:
+        yield from (_part(part, takes_images) for part in content)
+
+
+def _part(part: dict[str, Any], takes_images: bool) -> Block:
+    if "text" in part:
+        return _text(part["text"])
+    if not takes_images:
+        return _text("You cannot be shown that image; say so if it matters.")
+    kind, _, data = part["image_url"]["url"].removeprefix("data:").partition(";base64,")
+    return ImageContentBlock(type="image", data=data, mime_type=kind)
+
+
+def _text(text: str) -> Block:
+    return TextContentBlock(type="text", text=f"{text}\n\n")  # agents join blocks as they are

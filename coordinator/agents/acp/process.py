@@ -1,0 +1,121 @@
+"""Starting an agent's program in the sandbox, and saying what to do when it fails."""
+
+import asyncio
+import logging
+import os
+import re
+import shlex
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from shutil import which
+
+from acp import RequestError
+from pydantic import ValidationError
+
+from coordinator.agents.acp.connection import AcpConnection
+from coordinator.agents.acp.presets import Program
+from coordinator.agents.agent import Agent, Stuck
+from coordinator.agents.permissions import Refused, permit
+from coordinator.domain.command_policy.verdict import asking
+from coordinator.domain.text import clipped, duration
+from coordinator.workspace.sandbox import SandboxSpec
+from coordinator.workspace.sandbox.output import Excerpt
+
+SECONDS_TO_SAVE = 2
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+UNCONFINED = (
+    "There is no sandbox here, so this agent could read and change all your files, with the "
+    "network open. Approving lets it start for every role in this session."
+)
+
+# It would print a traceback for each kind of update that is newer than itself.
+logging.getLogger("acp").setLevel(logging.CRITICAL)
+
+
+@asynccontextmanager
+async def launched(agent: Agent, program: Program) -> AsyncIterator[AcpConnection]:
+    path = _find(agent, program)
+    if not agent.services.sandbox.confinement.files:
+        _get_consent(agent, program)
+    _make_folders(program)
+    argv, errors = [str(path), *program.command[1:]], Excerpt(500, 1500)
+    spawning = agent.services.sandbox.spawn(argv, _spec(agent, program, path), on_stderr=errors.add)
+    try:
+        async with spawning as process:
+            assert process.stdin
+            connection = AcpConnection(process, program, agent.worktree.path.resolve())
+            try:
+                yield connection
+            finally:
+                await connection.connection.close()
+                process.stdin.close()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(SECONDS_TO_SAVE):
+                        await process.wait()
+    except (RequestError, ConnectionError, TimeoutError, ValidationError) as error:
+        why = f"{program.name} {_trouble(agent, program, error)}\n{COLOUR.sub('', errors.text())}"
+        raise Stuck(agent, why.strip(), by_provider=True) from error
+
+
+def _find(agent: Agent, program: Program) -> Path:
+    """On the person's own PATH: inside the sandbox, a worktree's programs come first."""
+    if found := which(Path(program.command[0]).expanduser()):
+        return Path(found).absolute()
+    why = f"`{program.command[0]}` was not found. {program.install}, then try again."
+    raise Stuck(agent, why, by_provider=True)
+
+
+def _get_consent(agent: Agent, program: Program) -> None:
+    state, topic = agent.services.recorder.state, f"unconfined {program.name} "
+    asked = (id for id, it in state.closed.items() if (it.subject or "").startswith(topic))
+    if any(state.answers[id].decision == "approve" for id in asked if id in state.answers):
+        return
+    retries = sum(request.kind == "failure" for request in state.closed.values())
+    command, verdict = shlex.join(program.command), asking(UNCONFINED, high_risk=True)
+    try:
+        permit(agent.services, command, verdict, agent.job, subject=f"{topic}{retries}")
+    except Refused:
+        why = f"{program.name} may not run without a sandbox. `coordinator doctor` says what lacks."
+        raise Stuck(agent, why, by_provider=True) from None
+
+
+def _spec(agent: Agent, program: Program, path: Path) -> SandboxSpec:
+    keys = {name: os.environ[name] for name in program.pass_env if name in os.environ}
+    installation = (path.parent, path.resolve().parent)
+    return replace(
+        agent.spec,
+        network=True,
+        readable=(*agent.spec.readable, *installation, *_paths(program.settings)),
+        opened=_paths(program.state),
+        env=keys | program.env,
+    )
+
+
+def _make_folders(program: Program) -> None:
+    """What a first run would make, but cannot from inside the sandbox."""
+    for path in _paths([*program.state, *program.settings]):
+        if not (path.suffix or path.exists()):
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for path, text in zip(_paths(program.seeds), program.seeds.values(), strict=True):
+        with suppress(FileExistsError, FileNotFoundError), path.open("x") as file:
+            file.write(text)
+
+
+def _paths(names: Iterable[str]) -> tuple[Path, ...]:
+    return tuple(Path(name).expanduser() for name in names)
+
+
+def _trouble(agent: Agent, program: Program, error: Exception) -> str:
+    match error:
+        case RequestError() if error.code == RequestError.auth_required().code:
+            return f"needs a login. {program.login}, then try again."
+        case RequestError():
+            return clipped(f"reports an error: {error} {error.data or ''}", 1000)
+        case TimeoutError():
+            limit = duration(agent.services.recorder.state.limits.model_timeout)
+            return f"went silent for over {limit} (`model_timeout`). See that it works by itself."
+        case ValidationError():
+            return "does not answer in the Agent Client Protocol. Check its `command`."
+    return "ended unexpectedly. Trying again goes on from where it was."

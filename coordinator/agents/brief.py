@@ -1,0 +1,89 @@
+"""What an agent is told first."""
+
+import platform
+import re
+import shutil
+from functools import cache
+from typing import Any
+
+from coordinator.agents.agent import Agent
+from coordinator.domain.session import events as ev
+from coordinator.workspace.files import FileRefused, Files
+from coordinator.workspace.threads import blocking
+
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+RUNTIMES = ("python", "python3", "node", "npm", "go", "cargo", "java", "make", "gcc")
+MAP_TOKENS = {"plan": 4000, "work": 1500, "answer": 2000}
+SEES_ATTACHMENTS = ("plan", "work", "review")
+HUNK = re.compile(r"@@ \S+ \+(\d+)")
+
+
+async def introduction(agent: Agent, model: str, window: int) -> ev.AgentStarted:
+    services, role, state = agent.services, agent.role, agent.services.recorder.state
+    context = {
+        "goal": state.start.goal,
+        "rules": state.start.rules,
+        "decisions": state.decisions,
+        "corrections": [c for c in state.corrections if c.task or role.submits != "plan"],
+        "task": agent.task,
+        "system": f"{platform.system()} {platform.machine()}",
+        "runtimes": _runtimes(),
+        "room": window,  # characters for any one long part, or about a third of the window
+        **await agent.brief_variables(),
+    }
+    if role.submits == "review":
+        context["diff"] = await blocking(numbered, str(context["diff"]))
+    context |= await blocking(_from_the_repository, agent, context.get("question"), window)
+    return ev.AgentStarted(
+        **agent.stamp,
+        role=role.name,
+        model=model,
+        prompt_version=services.prompts.version(role),
+        role_version=role.version,
+        system=services.prompts.system(role, context),
+        brief=services.prompts.brief(role, context),
+        attachments=state.start.attachments if role.submits in SEES_ATTACHMENTS else [],
+    )
+
+
+def numbered(diff: str) -> str:
+    """A finding names its line, which a model gets wrong by counting from a hunk's header."""
+    lines, number = [], 0
+    for line in diff.split("\n"):
+        if hunk := HUNK.match(line):
+            number = int(hunk[1])
+        elif line.startswith("diff --git "):
+            number = 0
+        elif number and line.startswith((" ", "+")):
+            line, number = f"{number}\t{line}", number + 1
+        elif number and line.startswith("-"):
+            line = f"\t{line}"
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _from_the_repository(agent: Agent, question: str | None, window: int) -> dict[str, Any]:
+    query, focus = agent.services.recorder.state.start.goal, []
+    if task := agent.task:
+        query = f"{task.spec.title}\n{task.spec.description}"
+        focus = [*task.spec.inputs, *task.scope]
+    found = {"instructions": _instructions(agent, min(window // 2, 24_000)), "map": ""}
+    if tokens := min(MAP_TOKENS.get(agent.role.submits, 0), window // 16):
+        render = agent.services.repomap.render
+        found["map"] = render(agent.commit, query=question or query, focus=focus, tokens=tokens)
+    return found
+
+
+def _instructions(agent: Agent, limit: int) -> str:
+    files = Files(agent.worktree, agent.services.recorder.masker, limit=limit)
+    for name in INSTRUCTION_FILES:
+        try:
+            return f"{name}:\n\n{files.read(name)}"
+        except FileRefused:
+            continue
+    return ""
+
+
+@cache
+def _runtimes() -> list[str]:
+    return [name for name in RUNTIMES if shutil.which(name)]

@@ -1,0 +1,73 @@
+"""The commands that leave an order for the engine and return."""
+
+from typing import Annotated
+
+import typer
+
+from coordinator.cli.options import session_of, show
+from coordinator.domain.session import orders
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A request, as `status` lists them.")]
+Task = Annotated[str, typer.Argument(help="A task's id.")]
+
+
+def approve(
+    context: typer.Context,
+    id: Id,
+    confirm: Annotated[bool, typer.Option("--confirm", help="Needed for a high risk.")] = False,
+    remember: Annotated[
+        bool, typer.Option("--remember", help="Allow this command for the rest of the session.")
+    ] = False,
+    pull_request: Annotated[
+        bool, typer.Option("--pull-request", help="Land by opening a pull request, through gh.")
+    ] = False,
+) -> None:
+    """Say yes to a request."""
+    answer = orders.Answer(
+        request=id,
+        decision="approve",
+        confirmed=confirm,
+        remember=remember,
+        pull_request=pull_request,
+    )
+    _send(context, answer, f"Approved {id}.")
+
+
+def reply(context: typer.Context, id: Id, text: str) -> None:
+    """Send a request back with words: the agent revises, retries, or has its answer."""
+    _send(context, orders.Answer(request=id, decision="reply", text=text), f"Replied to {id}.")
+
+
+def reject(context: typer.Context, id: Id) -> None:
+    """Say no to a request."""
+    _send(context, orders.Answer(request=id, decision="reject"), f"Rejected {id}.")
+
+
+def say(context: typer.Context, task: Task, text: str) -> None:
+    """Tell a task's executor, or the `planner`, something. It reads it at its next step."""
+    _send(context, orders.Say(task=task, text=text), f"Sent to {task}.")
+
+
+def undo(context: typer.Context, task: Task) -> None:
+    """Take a merged task, and those that depend on it, back off the session branch."""
+    _send(context, orders.Steer(task=task, action="undo"), f"{task} will be undone.")
+
+
+def stop(context: typer.Context) -> None:
+    """Pause the session. Nothing is lost, and `resume` continues it."""
+    from coordinator.journal.locks import wait_until_free
+
+    session = session_of(context)
+    if not session.engine_alive or session.state.end:
+        show("The session is not running.")
+        return
+    session.send(orders.Stop())
+    wait_until_free(session.folder.engine_lock)
+    show("Paused. Continue with `coordinator resume`.")
+
+
+def _send(context: typer.Context, order: orders.Order, done: str) -> None:
+    session = session_of(context)
+    session.send(order)
+    later = " It takes effect on `coordinator resume` or `coordinator run --resume`."
+    show(done if session.engine_alive else done + later)

@@ -1,0 +1,154 @@
+"""The commands that start or continue work."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from coordinator.cli.options import flags_of, location_of, session_of, show, standing_answers
+from coordinator.client.session import Session
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session.requests import Standing
+from coordinator.workspace.git.locate import Location
+
+Goal = Annotated[str | None, typer.Argument(help="What the team should do.", show_default=False)]
+GoalFile = Annotated[
+    Path | None, typer.Option(help="Read the goal from a file; - is standard input.")
+]
+Issue = Annotated[int | None, typer.Option(help="Read the goal from this issue, through gh.")]
+PlanFile = Annotated[
+    Path | None,
+    typer.Option("--plan", help="A JSON, TOML or YAML plan, in place of the planner's."),
+]
+Attach = Annotated[list[Path] | None, typer.Option(help="A screenshot or a log. Repeatable.")]
+Approve = Annotated[
+    list[str] | None,
+    typer.Option(metavar="LIST", help="Standing answers, of: plan,patch,high-risk,land."),
+]
+
+
+def home(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        from importlib.metadata import version as version_of
+
+        show(f"coordinator {version_of('coordinator')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        _require_terminal()
+        session = session_of(context) if "session" in context.meta else None
+        _open_app(location_of(context), session, flags_of(context), [])
+
+
+def start(
+    context: typer.Context,
+    goal: Goal = None,
+    goal_file: GoalFile = None,
+    issue: Issue = None,
+    plan: PlanFile = None,
+    attach: Attach = None,
+    approve: Approve = None,
+) -> None:
+    """Open the app on a new session."""
+    standing = standing_answers(approve)
+    location = location_of(context)
+    _require_terminal()
+    session = _new_session(context, goal, goal_file, issue, plan, attach)
+    _open_app(location, session, flags_of(context), standing)
+
+
+def resume(context: typer.Context, approve: Approve = None) -> None:
+    """Open the app on a saved or running session."""
+    session, flags, standing = session_of(context), flags_of(context), standing_answers(approve)
+    if session.engine_alive and (flags or standing):
+        raise UsageError("Its engine is running, so new flags cannot reach it. Run `stop` first.")
+    _require_terminal()
+    _open_app(location_of(context), session, flags, standing)
+
+
+def run(
+    context: typer.Context,
+    goal: Goal = None,
+    goal_file: GoalFile = None,
+    issue: Issue = None,
+    plan: PlanFile = None,
+    attach: Attach = None,
+    approve: Approve = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue a session.")] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print events as JSON Lines.")] = False,
+) -> None:
+    """Work in the foreground. Exits 0 when done, 1 when work failed, 3 when it needs you."""
+    from coordinator.cli.output.progress import run_with_progress
+
+    standing = standing_answers(approve)
+    if resume and (goal or goal_file or issue or plan or attach):
+        raise UsageError("--resume takes no new goal. Reply to the landing to add one.")
+    if resume:
+        session = session_of(context)
+    else:
+        session = _new_session(context, goal, goal_file, issue, plan, attach)
+    raise typer.Exit(run_with_progress(session, flags_of(context), standing, json))
+
+
+def demo(
+    context: typer.Context,
+    headless: Annotated[
+        bool, typer.Option("--headless", help="No app: approve every checkpoint.")
+    ] = False,
+) -> None:
+    """The whole job on a sample repository, with scripted replies. Needs no key."""
+    from coordinator.demo import create_demo
+
+    if headless:
+        from coordinator.cli.output.progress import run_approving_everything
+
+        raise typer.Exit(run_approving_everything(create_demo()))
+    _require_terminal()
+    session = create_demo()
+    _open_app(session.repository.location, session, {}, [])
+
+
+def _new_session(
+    context: typer.Context,
+    goal: str | None,
+    goal_file: Path | None,
+    issue: int | None,
+    plan: Path | None,
+    attach: list[Path] | None,
+) -> Session:
+    from coordinator.client.create import create_session
+    from coordinator.settings.documents import read_text
+    from coordinator.settings.plans import read_plan
+    from coordinator.workspace.github import read_issue
+
+    location = location_of(context)
+    if goal_file and goal:
+        raise UsageError("Give the goal as an argument or with --goal-file, not both.")
+    parts = [
+        read_issue(location.root, issue) if issue is not None else None,
+        read_text(goal_file) if goal_file else goal,
+    ]
+    return create_session(
+        location,
+        "\n\n".join(filter(None, parts)),
+        flags_of(context),
+        plan=read_plan(plan) if plan else None,
+        attachments=attach or (),
+    )
+
+
+def _require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UsageError("The app needs a terminal. Without one, use `coordinator run`.")
+
+
+def _open_app(
+    location: Location, session: Session | None, flags: dict[str, Any], standing: list[Standing]
+) -> None:
+    from coordinator.tui import run_app
+
+    if farewell := run_app(location, session=session, flags=flags, standing=standing):
+        show(farewell)

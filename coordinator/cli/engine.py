@@ -1,0 +1,53 @@
+"""The engine as a process's whole work: for `run`, and for the one that the app starts."""
+
+import json
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from coordinator.client.session import Session
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.requests import Standing
+from coordinator.engine.session import run_engine
+from coordinator.engine.signals import until_signalled
+from coordinator.journal.folder import SessionFolder
+
+
+def run_until_idle(
+    session: Session,
+    flags: Mapping[str, Any],
+    standing: Sequence[Standing],
+    *,
+    stay_for_apps: bool = False,
+    on_event: Callable[[ev.Entry], None] | None = None,
+) -> int:
+    """The exit status of `run`. A signal ends the engine in good order."""
+    gateway = None
+    if session.state.start.scripted:
+        from coordinator.demo import DEMO_FLAGS, demo_gateway
+
+        gateway, flags = demo_gateway(paced=stay_for_apps), {**DEMO_FLAGS, **flags}
+
+    engine = run_engine(
+        session.folder,
+        flags,
+        standing,
+        stay_for_apps=stay_for_apps,
+        on_event=on_event,
+        gateway=gateway,
+    )
+    if signalled := until_signalled(engine):
+        return signalled
+    session.refresh()
+    return {"done": 0, "failed": 1}.get(session.status, 3)
+
+
+if __name__ == "__main__":  # as `client.start_engine` runs it
+    try:
+        session = Session(SessionFolder(Path(sys.argv[1])))
+        run_until_idle(session, **json.loads(sys.argv[2]), stay_for_apps=True)
+    except UsageError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

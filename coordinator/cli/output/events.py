@@ -1,0 +1,78 @@
+"""Events as lines: for people following a run, and as JSON."""
+
+import json
+
+from coordinator.domain.checks.evidence import summary
+from coordinator.domain.checks.results import broke, describe
+from coordinator.domain.session import events as ev
+from coordinator.domain.text import counted, first_line, listing
+
+
+def as_json(entry: ev.Entry) -> str:
+    head = {"seq": entry.seq, "at": entry.at, "type": type(entry.event).__name__}
+    return json.dumps(head | entry.event.model_dump(mode="json"))
+
+
+def size_of(patch: ev.PatchSubmitted) -> str:
+    return f"{counted(len(patch.paths), 'file')} +{patch.added} -{patch.removed}"
+
+
+def narrate(event: ev.Event) -> str | None:
+    """None for what is too small to mention."""
+    match event:
+        case ev.SessionStarted(uncommitted=[_, *_] as paths):
+            return f"The agents will not see your uncommitted changes: {listing(paths)}"
+        case ev.EngineStarted():
+            gaps = f" (not enforced: {'; '.join(event.gaps)})" if event.gaps else ""
+            facts = f"Model: {event.model}. Sandbox: {event.sandbox}{gaps}."
+            return "\n".join([facts, *event.warnings])
+        case ev.AgentStarted(task=None):
+            return f"The {event.role} is at work."
+        case ev.PlanProposed():
+            return f"Plan: {listing(task.id for task in event.plan.tasks)}"
+        case ev.ChecksFinished(task=None):
+            return "\n".join(
+                [f"Checks on {event.commit[:7]}: {describe(event.results)}", *_broken(event)]
+            )
+        case ev.TaskStarted():
+            return "started"
+        case ev.PatchSubmitted():
+            return f"patch {event.commit[:7]}: {size_of(event)}"
+        case ev.PatchChecked():
+            return summary(event.evidence)[0]
+        case ev.PatchReviewed():
+            verdict = "approves" if event.review.verdict == "approve" else "asks for changes"
+            return f"{event.role} {verdict}: {first_line(event.review.summary)}"
+        case ev.WorkReturned(by="checks" | "reviewer" | "person"):  # the line before says why
+            return "back to its executor"
+        case ev.WorkReturned():
+            return f"back to its executor: {first_line(event.reason)}"
+        case ev.CandidateChosen():
+            return f"candidate {event.candidate + 1} goes on. {first_line(event.reason)}"
+        case ev.RequestOpened(request=request):
+            return f"asks {request.id}: {first_line(request.summary)}"
+        case ev.RequestAnswered():
+            who = "a standing answer" if event.by == "standing" else "you"
+            return f"{event.request}: {event.decision}, by {who}"
+        case ev.OrderRefused():
+            return f"Not carried out: {event.reason}"
+        case ev.ModelRetried():
+            return f"{first_line(event.cause)}; trying again in {event.wait:.0f} s"
+        case ev.TaskMerged():
+            return f"merged as {event.commit[:7]}"
+        case ev.TaskEnded():
+            return f"{event.outcome}: {first_line(event.reason)}"
+        case ev.TasksUndone():
+            return f"Undone: {listing(event.undone)}"
+        case ev.BranchUpdated():
+            return f"Took in your new commits, as {event.commit[:7]}."
+    return None
+
+
+def _broken(checked: ev.ChecksFinished) -> list[str]:
+    """With no failing test to excuse, such a check refuses every patch that does not fix it."""
+    return [
+        f"No patch can pass until `{result.command}` does. `coordinator logs` shows why it fails."
+        for result in checked.results
+        if broke(result)
+    ]

@@ -1,0 +1,52 @@
+"""Printing log files, and following them."""
+
+import asyncio
+from pathlib import Path
+from typing import TextIO
+
+from coordinator.cli.options import show
+from coordinator.client.session import Session
+from coordinator.journal.logs import BRANCH_LOG, PLANNER_LOG, REPORTER_LOG, log_name, log_path
+
+
+def print_logs(session: Session, task: str | None, follow: bool) -> None:
+    printer = _Printer(session, task)
+    printer.print_news()
+    if follow and session.engine_alive:
+        asyncio.run(_follow(session, printer))
+
+
+async def _follow(session: Session, printer: "_Printer") -> None:
+    async for _ in session.changes():
+        alive = session.engine_alive
+        session.refresh()
+        printer.print_news()
+        if not alive:
+            return
+
+
+class _Printer:
+    def __init__(self, session: Session, task: str | None) -> None:
+        self._session, self._task = session, task
+        self._files: dict[Path, TextIO] = {}
+        self._last: Path | None = None
+
+    def print_news(self) -> None:
+        paths = [log_path(self._session.folder, name) for name in self._names()]
+        for path in filter(Path.exists, paths):
+            if path not in self._files:
+                self._files[path] = path.open(encoding="utf-8", errors="replace")
+            while text := self._files[path].read(1 << 16):
+                if len(paths) > 1 and path != self._last:
+                    show(f"\n==> {path.stem.lstrip('@')} <==")
+                self._last = path
+                show(text, end="")
+
+    def _names(self) -> list[str]:
+        tasks = self._session.state.tasks
+        if self._task is None:
+            candidates = (work for task in tasks.values() for work in task.candidates)
+            return [PLANNER_LOG, *map(log_name, candidates), BRANCH_LOG, REPORTER_LOG]
+        if self._task not in tasks and f"@{self._task}" in (PLANNER_LOG, REPORTER_LOG, BRANCH_LOG):
+            return [f"@{self._task}"]
+        return [log_name(work) for work in self._session.task(self._task).candidates]

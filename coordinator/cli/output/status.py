@@ -1,0 +1,154 @@
+"""A session's state, as JSON and in words."""
+
+from collections.abc import Iterator
+from textwrap import indent
+from typing import Any
+
+from coordinator.cli.output.events import size_of
+from coordinator.client.session import Session
+from coordinator.domain.checks.evidence import summary
+from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.lifecycle.status import merged_so_far, task_statuses, why_waiting
+from coordinator.domain.session.graph import blocked
+from coordinator.domain.session.plan import Task
+from coordinator.domain.session.requests import Request
+from coordinator.domain.session.state import Patch, State, TaskState
+from coordinator.domain.text import clipped, cost, first_line
+
+REQUEST_FIELDS = ("id", "kind", "task", "commit", "risk", "summary", "reasons")
+LONGEST_TEXT = 1500
+
+
+def status_json(session: Session) -> dict[str, Any]:
+    state = session.state
+    return {
+        "session": session.id,
+        "goal": state.start.goal,
+        "state": session.status,
+        "branch": state.start.branch,
+        "sandbox": state.engine.sandbox if state.engine else "none",
+        "tasks": [
+            _task_json(state, state.tasks[id], status)
+            for id, status in task_statuses(state).items()
+        ]
+        or _proposed_json(state),
+        "approvals": [
+            {field: getattr(request, field) for field in REQUEST_FIELDS}
+            for request in session.requests()
+        ],
+        "usage": {
+            "input_tokens": state.usage.input_tokens,
+            "output_tokens": state.usage.output_tokens,
+            "cached_tokens": state.usage.cached_tokens,
+            "cost_usd": state.usage.cost_usd,
+        },
+    }
+
+
+def overview(session: Session) -> str:
+    state = session.state
+    count = merged_so_far(state) or "no tasks"
+    return f"{session.id}  {session.status:8} {count:13} {first_line(state.start.goal, 60)}"
+
+
+def status_text(session: Session) -> str:
+    state, stranded = session.state, blocked(session.state)
+    width = max(map(len, state.tasks), default=0)
+    rows = [
+        f"  {id:{width}}  {status:9}  {first_line(task.spec.title, 60)}"
+        + (f"  ({why})" if (why := why_waiting(state, task, stranded)) else "")
+        for id, status in task_statuses(state).items()
+        for task in [state.tasks[id]]
+    ]
+    spent = f"{state.usage.tokens:,} tokens, {cost(state.usage)}"
+    parts = [f"{overview(session)}\n{state.start.branch}  {spent}", "\n".join(rows)]
+    return "\n\n".join(filter(None, [*parts, what_next(session)]))
+
+
+def what_next(session: Session) -> str:
+    state = session.state
+    if state.end:
+        return _ending(session)
+    if requests := session.requests():
+        asked = "\n".join(_request_text(state, request) for request in requests)
+        then = "" if session.engine_alive else ", then `coordinator run --resume`"
+        return f"Needs you:\n{asked}\nAnswer with `coordinator approve|reply|reject ID`{then}."
+    return "" if session.engine_alive else "Paused. Continue with `coordinator run --resume`."
+
+
+def _ending(session: Session) -> str:
+    state, start, end = session.state, session.state.start, session.state.end
+    assert end
+    merged = f"What had merged is on {start.branch}." if state.history else "Nothing was merged."
+    begun = any(task.started_at is not None for task in state.tasks.values())
+    kept = f" Unmerged work is kept under {session.folder.ref('')}." if begun else ""
+    return {
+        "landed": f"Landed on {start.start_branch} in {start.root}.",
+        "pull request": f"Opened a pull request: {end.url}",
+        "kept": f"The result is on the branch {start.branch}.",
+        "nothing merged": f"Nothing was merged.{kept}",
+        "abandoned": f"The session was ended. {merged}{kept}",
+    }[end.ending]
+
+
+def _request_text(state: State, request: Request) -> str:
+    about = f" ({request.task})" if request.task else ""
+    risk = " HIGH RISK, needs --confirm" if request.risk == "high" else ""
+    reasons = (f"- {clipped(reason, LONGEST_TEXT)}" for reason in request.reasons)
+    lines = [request.summary, *reasons, *_grounds(state, request)]
+    return f"  {request.id}{about}{risk}\n" + indent("\n".join(lines), "    ")
+
+
+def _grounds(state: State, request: Request) -> Iterator[str]:
+    """What a person needs in order to decide, or where to read it."""
+    if request.kind == "plan" and state.proposal:
+        yield from (f"Decided: {decision}" for decision in state.proposal.plan.decisions)
+        yield from map(_planned_text, state.proposal.plan.tasks)
+    elif request.kind == "patch":
+        yield from _patch_lines(candidate_of(state, request).patches[-1])
+        yield f"Read it with `coordinator diff {request.task}`."
+    elif request.kind == "land":
+        yield "Read `coordinator report` and `coordinator diff`."
+
+
+def _planned_text(task: Task) -> str:
+    after = f", after {', '.join(task.depends_on)}" if task.depends_on else ""
+    details = [
+        clipped(task.description, LONGEST_TEXT),
+        *(f"done when: {criterion}" for criterion in task.acceptance),
+        *(f"check: {command}" for command in task.checks),
+    ]
+    heading = f"- {task.id}: {task.title} ({' '.join(task.scope)}{after})"
+    return f"{heading}\n" + indent("\n".join(details), "    ")
+
+
+def _patch_lines(patch: Patch) -> Iterator[str]:
+    delivery = patch.submitted.delivery
+    yield f"{patch.commit[:7]}: {size_of(patch.submitted)}"
+    yield from summary(patch.evidence) if patch.evidence else ()
+    yield _quoted("executor", delivery.summary)
+    yield from (_quoted("not covered", text) for text in delivery.not_covered)
+    yield from (_quoted("risk", text) for text in delivery.risks)
+    for role, review in patch.reviews.items():
+        yield _quoted(role, review.summary)
+        yield from (_quoted(f"{role}, {f.path}:{f.line}", f.message) for f in review.findings)
+
+
+def _quoted(label: str, text: str) -> str:
+    """On one line, so that a model's words cannot pass for a line of evidence."""
+    return " ".join(f"{label}: {clipped(text, LONGEST_TEXT)}".split())
+
+
+def _task_json(state: State, task: TaskState, status: str) -> dict[str, Any]:
+    made, patch = task.work.worktree, task.work.patch
+    return {
+        "id": task.id,
+        "state": status,
+        "worktree": made.path if made and made.path in state.worktrees else None,
+        "commit": task.commit or (patch.commit if patch else None),
+    }
+
+
+def _proposed_json(state: State) -> list[dict[str, Any]]:
+    tasks = state.proposal.plan.tasks if state.proposal else []
+    return [{"id": t.id, "state": "pending", "worktree": None, "commit": None} for t in tasks]

@@ -1,0 +1,112 @@
+"""Making a new session: everything that is pinned at the start is pinned here."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from coordinator.agents.roles import assignable, load_roles
+from coordinator.client.session import Session
+from coordinator.domain.errors import UsageError
+from coordinator.domain.input_limits import MAX_GOAL_CHARS
+from coordinator.domain.lifecycle.requests import open_request, plan_request
+from coordinator.domain.secrets import Masker, masked, secret_values
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.fold import fold
+from coordinator.domain.session.plan import Plan, plan_faults
+from coordinator.domain.text import visible
+from coordinator.journal import database
+from coordinator.journal.folder import SessionFolder, repository_folder
+from coordinator.journal.store import Journal
+from coordinator.settings.documents import read_bytes
+from coordinator.settings.layers import load_settings, to_remember
+from coordinator.settings.providers import NO_MODEL
+from coordinator.workspace.checks.detect import rules_for
+from coordinator.workspace.git.locate import Location
+from coordinator.workspace.git.repository import Repository
+
+
+def create_session(
+    location: Location,
+    goal: str,
+    flags: Mapping[str, Any] = {},
+    *,
+    plan: Plan | None = None,
+    attachments: Sequence[Path] = (),
+    scripted: bool = False,
+) -> Session:
+    """`flags` are settings by key. A `plan` replaces the planner. No engine runs yet."""
+    settings = load_settings(location.root, flags)
+    if not (settings.model or settings.agent or scripted):
+        raise UsageError(NO_MODEL)
+    known = load_roles(location.root)
+    for name in settings.roles.keys() - known.keys():
+        raise UsageError(
+            f"The setting `roles.{name}` names no role. Use one of: {', '.join(known)}."
+        )
+    roles = list(assignable(known))
+    if plan and (faults := plan_faults(plan, roles, {})):
+        raise UsageError("\n".join(["The plan is not valid.", *faults]))
+    masker = Masker(secret_values(os.environ))
+    plan = masked(plan, masker) if plan else None
+    goal = masker.mask(_checked(goal or (plan.summary if plan else "")))
+    files = {f"{n}-{path.name}": read_bytes(path) for n, path in enumerate(attachments, start=1)}
+
+    id = datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")[:-2]
+    repository = Repository(location)
+    head = repository.resolve("HEAD")
+    start = ev.SessionStarted(
+        session=id,
+        goal=goal,
+        root=str(location.root),
+        git_dir=str(location.git_dir),
+        base=head or repository.empty_commit(),
+        unborn=head is None,
+        start_branch=repository.branch(),
+        branch=repository.free_branch_name(f"coordinator/{_slug(goal)}-{id[-4:]}"),
+        rules=rules_for(location.root, settings),
+        limits=settings.limits,
+        flags=to_remember(flags),
+        roles=roles,
+        uncommitted=[visible(path) for path in repository.uncommitted()[:100]],
+        attachments=list(files),
+        scripted=scripted,
+    )
+    return Session(_save(repository_folder(location.git_dir) / "sessions" / id, start, plan, files))
+
+
+def _checked(goal: str) -> str:
+    if not goal.strip():
+        raise UsageError("The goal is empty. Say what the team should do.")
+    if len(goal) > MAX_GOAL_CHARS:
+        raise UsageError(f"The goal is longer than the limit of {MAX_GOAL_CHARS:,} characters.")
+    return goal.strip().encode(errors="replace").decode()
+
+
+def _slug(goal: str) -> str:
+    plain = unicodedata.normalize("NFKD", goal[:200]).encode("ascii", "ignore").decode()
+    return "-".join(re.findall(r"[a-z0-9]+", plain.lower())[:4])[:32].strip("-") or "goal"
+
+
+def _save(
+    path: Path, start: ev.SessionStarted, plan: Plan | None, attachments: Mapping[str, bytes]
+) -> SessionFolder:
+    """The folder gets its name last, so that nobody ever finds half a session."""
+    draft = SessionFolder(path.with_name(f"draft-{path.name}"))
+    draft.path.mkdir(mode=0o700, parents=True)
+    for folder in (draft.wake_dir, draft.logs, draft.attachments, draft.worktrees, draft.scratch):
+        folder.mkdir()
+    for name, content in attachments.items():
+        (draft.attachments / name).write_bytes(content)
+    database.create(draft.journal)
+    journal = Journal(draft.journal)
+    state = fold(journal.append([start]))
+    if plan:
+        journal.append(
+            [ev.PlanProposed(plan=plan, by="person"), open_request(state, plan_request(plan))]
+        )
+    journal.close()
+    return SessionFolder(draft.path.rename(path))

@@ -1,0 +1,1 @@
+"""What check results mean."""

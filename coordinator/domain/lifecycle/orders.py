@@ -1,0 +1,83 @@
+"""What each order sets in motion."""
+
+from coordinator.domain.lifecycle.answers import apply_answer, candidate_of
+from coordinator.domain.lifecycle.failures import send_back
+from coordinator.domain.lifecycle.requests import open_request, plan_request, withdraw_requests
+from coordinator.domain.session import events as ev
+from coordinator.domain.session import orders
+from coordinator.domain.session.requests import Job
+from coordinator.domain.session.state import PLANNER, State, TaskState
+
+ENDGAME = (Job("report"), Job("land"))
+
+
+def interrupts(event: ev.Event, job: Job) -> bool:
+    """Whether an event makes a running job pointless."""
+    if isinstance(event, ev.TasksUndone):
+        return job.task in event.dependents
+    if isinstance(event, ev.WorkReturned):
+        return job in (Job("work", event.task, event.candidate), Job("choose", event.task))
+    if isinstance(event, ev.TaskReset | ev.UndoRequested) and job in ENDGAME:
+        return True
+    return isinstance(event, ev.TaskPaused | ev.TaskEnded | ev.TaskReset) and job.task == event.task
+
+
+def consequences(state: State, order: orders.Order) -> list[ev.Event]:
+    """The events for an order that `refusal` has let through."""
+    match order:
+        case orders.Answer():
+            return apply_answer(state, order)
+        case orders.RequestOrder():
+            gone = withdraw_requests(state, lambda request: request.id == order.request)
+            return gone + _instead(state, order)
+        case orders.Say():
+            return _say(state, order)
+        case orders.Steer():
+            return _steer(state, state.tasks[order.task], order.action)
+        case orders.SetLimits():
+            return [ev.LimitsChanged(changes=order.model_dump(exclude_none=True))]
+    return [ev.SessionPaused()]
+
+
+def _instead(state: State, order: orders.RequestOrder) -> list[ev.Event]:
+    if isinstance(order, orders.EditPlan):
+        asked = open_request(state, plan_request(order.plan).model_copy(update={"standing": None}))
+        return [ev.PlanProposed(plan=order.plan, by="person"), asked]
+    work = candidate_of(state, state.requests[order.request])
+    if isinstance(order, orders.TakeCandidate):
+        why = "The person chose it."
+        return [ev.CandidateChosen(task=work.task, candidate=order.candidate, reason=why)]
+    where = order.model_dump(include={"path", "hunk"})
+    return [ev.AmendmentRequested(task=work.task, candidate=work.candidate, **where)]
+
+
+def _say(state: State, order: orders.Say) -> list[ev.Event]:
+    text = f"The person says:\n\n{order.text}"
+    if (task := state.tasks.get(order.task)) is None:
+        message = ev.MessageQueued(agent=PLANNER, text=text, speaker="person")
+        return [ev.CorrectionMade(text=order.text), message]
+    events: list[ev.Event] = [ev.CorrectionMade(task=task.id, text=order.text)]
+    for work in task.candidates if task.chosen is None else [task.work]:
+        if work.stage in ("prepare", "execute", "dropped"):
+            events.append(
+                ev.MessageQueued(task=task.id, agent=work.agent, text=text, speaker="person")
+            )
+        else:  # its patch was made without these words
+            job = Job("work", task.id, work.candidate)
+            events += withdraw_requests(state, lambda request: request.job == job)  # noqa: B023
+            events += send_back(state, work, "person", text)
+    return events
+
+
+def _steer(state: State, task: TaskState, action: str) -> list[ev.Event]:
+    if action == "pause":
+        return [ev.TaskPaused(task=task.id)]
+    if action == "resume":
+        return [ev.TaskResumed(task=task.id)]
+    moot = withdraw_requests(state, lambda r: r.task == task.id or r.job in ENDGAME)
+    if action == "cancel":
+        reason = "The person cancelled it."
+        return [*moot, ev.TaskEnded(task=task.id, outcome="rejected", reason=reason)]
+    if action == "retry":
+        return [*moot, ev.TaskReset(task=task.id)]
+    return [*moot, ev.UndoRequested(task=task.id)]

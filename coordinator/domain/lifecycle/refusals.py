@@ -1,0 +1,97 @@
+"""Why an order cannot be carried out now. Clients ask before they send, the engine after."""
+
+from coordinator.domain.input_limits import MAX_GOAL_CHARS
+from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.session import orders
+from coordinator.domain.session.plan import Plan, plan_faults
+from coordinator.domain.session.requests import Request
+from coordinator.domain.session.state import PLANNER, State, TaskState
+
+
+def refusal(state: State, order: orders.Order) -> str | None:
+    if isinstance(order, orders.RequestOrder) and order.request in state.answers:
+        return f"Request {order.request} is already answered."
+    if state.end:
+        return "This session has ended. Start a new one with a new goal."
+    if len(getattr(order, "text", "")) > MAX_GOAL_CHARS:
+        return f"The text is longer than the limit of {MAX_GOAL_CHARS:,} characters."
+    if isinstance(order, orders.RequestOrder):
+        if request := state.requests.get(order.request):
+            return _about_request(state, request, order)
+        known = "is out of date" if order.request in state.closed else "is unknown in this session"
+        return f"Request {order.request} {known}. `coordinator status` lists the open ones."
+    if isinstance(order, orders.TaskOrder):
+        if task := state.tasks.get(order.task):
+            return _about_task(state, task, order)
+        if isinstance(order, orders.Say) and order.task == PLANNER:
+            at_work = state.planning and not state.proposal
+            return None if at_work else "The planner is not at work."
+        return f"There is no task {order.task!r}. `coordinator status` lists them."
+    return None
+
+
+def faults_in(state: State, plan: Plan) -> list[str]:
+    return plan_faults(plan, state.start.roles, state.kept_tasks)
+
+
+def _about_request(state: State, request: Request, order: orders.RequestOrder) -> str | None:
+    if isinstance(order, orders.Answer):
+        return _about_answer(state, request, order)
+    if isinstance(order, orders.EditPlan):
+        is_plan = request.kind == "plan"
+        return "\n".join(faults_in(state, order.plan)) or None if is_plan else "That is no plan."
+    if request.kind != "patch":
+        return "That is no patch."
+    work = candidate_of(state, request)
+    if isinstance(order, orders.TakeCandidate):
+        passed = [w.candidate for w in state.tasks[work.task].candidates if w.stage == "compete"]
+        return None if order.candidate in passed else "No other such candidate passed the checks."
+    if isinstance(order, orders.Amend) and order.path not in (
+        None,
+        *work.patches[-1].submitted.paths,
+    ):
+        return f"The patch does not change {order.path}."
+    return None
+
+
+def _about_answer(state: State, request: Request, answer: orders.Answer) -> str | None:
+    if answer.decision == "approve" and request.risk == "high" and not answer.confirmed:
+        reasons = "".join(f"\n- {reason}" for reason in request.reasons)
+        return f"Request {request.id} is high risk:{reasons}\nAdd --confirm to approve it."
+    if answer.decision == "reply" and request.kind == "budget":
+        return "A budget request takes approve or reject."
+    if answer.decision == "reply" and not answer.text.strip():
+        return "A reply needs words."
+    if answer.remember and not request.command:
+        return "Only a command can be allowed for the rest of the session."
+    if answer.pull_request and request.kind != "land":
+        return "Only the landing can open a pull request."
+    if answer.decision == "approve" and request.kind == "plan" and state.proposal:
+        return "\n".join(faults_in(state, state.proposal.plan)) or None
+    return None
+
+
+def _about_task(state: State, task: TaskState, order: orders.TaskOrder) -> str | None:
+    action = order.action if isinstance(order, orders.Steer) else "message"
+    if state.move and any(merge.task == task.id for merge in state.move.merges):
+        return f"{task.id} is being merged this moment. Undo it afterwards."
+    if state.landing and not state.landing.pull_request:
+        return "The result is being landed."
+    if isinstance(order, orders.Say) and not order.text.strip():
+        return "A message needs words."
+    possible = {
+        "message": task.outcome is None,
+        "pause": task.outcome is None and not task.paused,
+        "resume": task.paused,
+        "cancel": task.outcome is None,
+        "retry": task.outcome != "merged" and (task.under_way or task.outcome is not None),
+        "undo": task.outcome == "merged" and task.id not in state.undoing,
+    }
+    if possible[action]:
+        return None
+    now = task.outcome or (
+        "paused" if task.paused else "under way" if task.under_way else "pending"
+    )
+    return (
+        f"Cannot {action} {task.id}: it is {'being undone' if task.id in state.undoing else now}."
+    )

@@ -1,0 +1,51 @@
+"""Opening and withdrawing requests."""
+
+from collections.abc import Callable
+from hashlib import sha256
+from itertools import count
+
+from coordinator.domain.lifecycle.schedule import job_of
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.plan import Plan
+from coordinator.domain.session.requests import Job, Request
+from coordinator.domain.session.state import State, TaskState
+
+
+def open_request(state: State, request: Request) -> ev.RequestOpened:
+    # Unlike a counter, such an id cannot answer the wrong session's request by accident.
+    seeds = (f"{state.start.session} {state.seq} {n}".encode() for n in count())
+    ids = (f"{request.kind}-{sha256(seed).hexdigest()[:4]}" for seed in seeds)
+    id = next(id for id in ids if id not in state.requests and id not in state.closed)
+    return ev.RequestOpened(task=request.task, request=request.model_copy(update={"id": id}))
+
+
+def withdraw_requests(state: State, moot: Callable[[Request], bool]) -> list[ev.Event]:
+    requests = filter(moot, state.requests.values())
+    return [ev.RequestWithdrawn(task=request.task, request=request.id) for request in requests]
+
+
+def plan_request(plan: Plan) -> Request:
+    return Request(kind="plan", job=Job("plan"), summary=plan.summary, standing="plan")
+
+
+def patch_request(task: TaskState) -> Request:
+    patch = task.work.patches[-1]
+    return Request(
+        kind="patch",
+        job=job_of(task.work),
+        summary=task.spec.title,
+        reasons=patch.risk.reasons,
+        risk=patch.risk.tier,
+        commit=patch.commit,
+        standing="high-risk" if patch.risk.tier == "high" else "patch",
+    )
+
+
+def budget_request(state: State) -> Request:
+    usage, limits = state.usage, state.limits
+    if usage.tokens >= state.budget_tokens:
+        spent = f"{usage.tokens:,} of {state.budget_tokens:,} tokens"
+    else:
+        spent = f"${usage.priced_usd:.2f} of ${state.budget_usd:.2f}"
+    offer = f"Approving adds ${limits.budget_usd:.2f} and {limits.budget_tokens:,} tokens."
+    return Request(kind="budget", summary=f"The budget is spent: {spent}.", reasons=[offer])

@@ -1,0 +1,137 @@
+"""What runs next. Code decides that, never a model."""
+
+from collections.abc import Collection, Iterator
+
+from coordinator.domain.patches.scope import overlap
+from coordinator.domain.session.graph import blocked, path_lengths
+from coordinator.domain.session.requests import Job
+from coordinator.domain.session.state import Candidate, State, TaskState
+
+AGENT_JOBS = ("work", "choose")  # each takes one of `max_parallel` slots
+BRANCH_JOBS = ("merge", "undo", "land")  # one at a time
+ACTIVE_STAGES = ("prepare", "execute", "amend", "check", "review")
+
+
+def due_jobs(state: State, running: Collection[Job]) -> list[Job]:
+    """The jobs to start now, beside those that run."""
+    if state.end:
+        return []
+    waiting = {request.job for request in state.requests.values()}
+    out_of_budget = None in waiting
+    jobs = list(_session_jobs(state, running, waiting))
+    if out_of_budget:
+        jobs = [job for job in jobs if job.kind not in ("plan", "report")]
+    else:
+        jobs += _agent_jobs(state, running, waiting)
+    return [job for job in jobs if job not in waiting and job not in running]
+
+
+def job_of(work: Candidate) -> Job:
+    return Job("work", work.task, work.candidate)
+
+
+def is_active(task: TaskState, work: Candidate) -> bool:
+    in_play = task.chosen in (None, work.candidate) and work.stage in ACTIVE_STAGES
+    return in_play and task.under_way and not task.paused
+
+
+def merge_queue(state: State) -> list[TaskState]:
+    tasks = (t for t in state.tasks.values() if t.under_way and not t.paused)
+    queued = (task for task in tasks if task.work.stage == "merge")
+    return sorted(queued, key=lambda task: task.work.patches[-1].approved or 0)
+
+
+def unused_worktrees(state: State) -> set[str]:
+    candidates = (
+        work for task in state.tasks.values() if task.under_way for work in task.candidates
+    )
+    return state.worktrees.keys() - {work.worktree.path for work in candidates if work.worktree}
+
+
+def unmerged_dependencies(state: State, task: TaskState) -> list[str]:
+    return [id for id in task.spec.depends_on if state.tasks[id].outcome != "merged"]
+
+
+def too_many_unreviewed(state: State) -> bool:
+    waiting = sum(request.kind == "patch" for request in state.requests.values())
+    return waiting >= state.limits.max_unreviewed
+
+
+def _session_jobs(
+    state: State, running: Collection[Job], waiting: Collection[Job | None]
+) -> Iterator[Job]:
+    if state.planning:
+        yield Job("plan")
+    # The baseline runs beside the planner, but only the plan tells whether a fault is expected.
+    if not state.baseline_accepted and (state.plans or state.start.base not in state.checked):
+        yield Job("baseline")
+    if unused_worktrees(state):
+        yield Job("tidy")
+    if any(job.kind in BRANCH_JOBS for job in running):
+        return
+    if state.undoing:
+        yield Job("undo")
+    elif merge_queue(state):
+        yield Job("merge")
+    elif _settled(state) and Job("report") not in running:
+        anything_merged = any(entry.task for entry in state.history)
+        yield Job("report" if anything_merged and not state.reported else "land")
+
+
+def _settled(state: State) -> bool:
+    unfinished = [task for task in state.tasks.values() if task.outcome is None]
+    if state.planning or any(task.under_way for task in unfinished):
+        return False
+    return len(unfinished) == len(blocked(state))
+
+
+def _agent_jobs(
+    state: State, running: Collection[Job], waiting: Collection[Job | None]
+) -> list[Job]:
+    """Work under way goes before new work, and the longest remaining path first in each."""
+    slots = state.limits.max_parallel - sum(job.kind in AGENT_JOBS for job in running)
+    if slots <= 0:
+        return []
+    under_way = [task for task in state.tasks.values() if task.under_way]
+    at_work = [task for task in under_way if any(job.task == task.id for job in running)]
+    lengths = path_lengths(state)
+    slots = max(0, slots - _reserved_slots(state, lengths))
+    jobs: list[Job] = []
+    for task in sorted(
+        under_way + _ready(state), key=lambda task: (not task.under_way, -lengths[task.id])
+    ):
+        due = [job for job in _jobs_of(task) if job not in running and job not in waiting]
+        # A scope is held until its task ends. Granted scopes may overlap, and then take turns.
+        holders = at_work if task.under_way else under_way + at_work
+        if due and not any(t is not task and overlap(t.scope, task.scope) for t in holders):
+            jobs += due
+            at_work.append(task)
+        if len(jobs) >= slots:
+            break
+    return jobs[:slots]
+
+
+def _reserved_slots(state: State, lengths: dict[str, int]) -> int:
+    """A merging task keeps its slot for the next in its chain, if that chain decides the end."""
+    share = sum(task.outcome is None for task in state.tasks.values()) / state.limits.max_parallel
+    merging = [] if state.undoing or _merging_has_failed(state) else merge_queue(state)
+    return sum(lengths[task.id] >= max(2, share) for task in merging)
+
+
+def _merging_has_failed(state: State) -> bool:
+    return any(request.job == Job("merge") for request in state.requests.values())
+
+
+def _ready(state: State) -> list[TaskState]:
+    if state.planning or state.undoing or not state.baseline_accepted or too_many_unreviewed(state):
+        return []
+    pending = (t for t in state.tasks.values() if t.started_at is None and t.outcome is None)
+    return [task for task in pending if not unmerged_dependencies(state, task)]
+
+
+def _jobs_of(task: TaskState) -> list[Job]:
+    if task.paused:
+        return []
+    candidates = task.candidates if task.chosen is None else [task.work]
+    jobs = [job_of(work) for work in candidates if work.stage in ACTIVE_STAGES]
+    return jobs or ([Job("choose", task.id)] if task.chosen is None else [])

@@ -1,0 +1,1 @@
+"""What a diff means: its scope, its faults and its risk."""

@@ -1,6 +1,0 @@
-"""Which commands run, ask or are refused. A courtesy: the sandbox is the boundary."""
-
-from coordinator.domain.policy.rules import judge
-from coordinator.domain.policy.verdict import Confinement, Verdict
-
-__all__ = ["Confinement", "Verdict", "judge"]

@@ -1,0 +1,1 @@
+"""What a session is: its events, the state that they fold to, its plan, requests and orders."""

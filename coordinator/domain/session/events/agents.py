@@ -1,0 +1,87 @@
+"""What happens in an agent's conversation, which is rebuilt from these alone."""
+
+from typing import Any, Literal
+
+from coordinator.domain.session.events.base import Event
+from coordinator.domain.usage import Usage
+
+Speaker = Literal["person", "coordinator", "reminder"]
+
+
+class AgentEvent(Event):
+    agent: str
+
+
+class AgentStarted(AgentEvent):
+    role: str
+    model: str
+    prompt_version: str
+    role_version: str
+    system: str
+    brief: str
+    attachments: list[str] = []
+
+
+class OutsideSessionOpened(AgentEvent):
+    """An outside agent keeps its conversation itself, under this id."""
+
+    session: str
+
+
+class MessageQueued(AgentEvent):
+    text: str
+    speaker: Speaker
+
+
+class MessagesRead(AgentEvent):
+    """What was queued enters the conversation here, after every pending tool result."""
+
+
+class ModelReplied(AgentEvent):
+    model: str
+    message: dict[str, Any]
+    defects: dict[int, str] = {}
+    usage: Usage
+    seconds: float
+
+
+class ModelRetried(AgentEvent):
+    cause: str
+    wait: float
+    rate_limited: bool
+
+
+class ToolStarted(AgentEvent):
+    """The intent before a side effect."""
+
+    tool: str
+    summary: str
+    digest: str | None = None  # of the file once it is written
+
+
+class ToolFinished(AgentEvent):
+    call_id: str
+    tool: str
+    summary: str
+    result: str
+    failed: bool = False
+    from_person: bool = False  # holds their words, which compaction keeps
+    image: str | None = None  # a file among the session's attachments
+    seconds: float = 0.0
+
+
+class AgentSubmitted(AgentEvent):
+    payload: dict[str, Any]
+
+
+class ConversationCompacted(AgentEvent):
+    cut: int
+
+
+class AllowanceRenewed(AgentEvent):
+    """Its steps, time and repetitions count from zero again."""
+
+
+class GuardTripped(AgentEvent):
+    guard: Literal["schema", "watchdog", "policy", "scope", "repetition", "allowance"]
+    detail: str

@@ -1,0 +1,138 @@
+"""What happens to the session as a whole."""
+
+from typing import Any, Literal
+
+from coordinator.domain.checks.results import CheckResult
+from coordinator.domain.session.events.base import Event
+from coordinator.domain.session.plan import Plan
+from coordinator.domain.session.requests import Decision, Request, Standing
+from coordinator.domain.settings import FrozenSettings, Limits
+from coordinator.domain.submissions import Report
+
+Ending = Literal["landed", "pull request", "kept", "nothing merged", "abandoned"]
+
+
+class SessionEvent(Event):
+    pass
+
+
+class SessionStarted(SessionEvent):
+    session: str
+    goal: str
+    root: str
+    git_dir: str
+    base: str
+    unborn: bool = False  # there was no commit yet, and `base` is an empty stand-in
+    start_branch: str | None  # None: a detached HEAD
+    branch: str
+    rules: FrozenSettings
+    limits: Limits
+    flags: dict[str, Any] = {}
+    roles: list[str]  # those that a task can be given to
+    uncommitted: list[str] = []
+    attachments: list[str] = []
+    scripted: bool = False  # the demo: replies are replayed, not asked of a model
+
+
+class EngineStarted(SessionEvent):
+    pid: int
+    user: str
+    model: str | None
+    sandbox: str
+    gaps: list[str]
+    warnings: list[str] = []
+    limits: Limits
+    flags: dict[str, Any]
+    standing: list[Standing]
+
+
+class SessionPaused(SessionEvent):
+    pass
+
+
+class SessionEnded(SessionEvent):
+    ending: Ending
+    url: str | None = None
+
+
+class LimitsChanged(SessionEvent):
+    changes: dict[str, int | float]
+
+
+class BudgetRaised(SessionEvent):
+    usd: float
+    tokens: int
+
+
+class RequestOpened(SessionEvent):
+    request: Request
+
+
+class RequestAnswered(SessionEvent):
+    request: str
+    decision: Decision
+    text: str = ""
+    by: Literal["person", "standing"] = "person"
+
+
+class RequestWithdrawn(SessionEvent):
+    request: str
+
+
+class OrderRefused(SessionEvent):
+    """Things had moved on by the time that the engine read it."""
+
+    order: str
+    reason: str
+
+
+class CommandAllowed(SessionEvent):
+    command: str
+    network: bool
+
+
+class CorrectionMade(SessionEvent):
+    """A person's words, which every later agent is shown."""
+
+    text: str
+
+
+class PlanRequested(SessionEvent):
+    """With a task: that one failed, and the next plan replaces it and all that have not started."""
+
+
+class PlanProposed(SessionEvent):
+    plan: Plan
+    by: Literal["planner", "person"]
+
+
+class PlanApproved(SessionEvent):
+    pass
+
+
+class ChecksFinished(SessionEvent):
+    commit: str
+    results: list[CheckResult]
+    seconds: float
+    litter: list[str] = []  # what the baseline left behind, which is no part of any patch
+
+
+class BaselineAccepted(SessionEvent):
+    pass
+
+
+class BaselineDiscarded(SessionEvent):
+    pass
+
+
+class ReportWritten(SessionEvent):
+    report: Report | None  # None: the person went on without the reporter
+
+
+class LandingApproved(SessionEvent):
+    commit: str
+    pull_request: bool = False
+
+
+class LandingAbandoned(SessionEvent):
+    pass

@@ -1,0 +1,152 @@
+"""What happens to a task, and to the session branch."""
+
+from typing import Literal
+
+from coordinator.domain.checks.results import Evidence, Risk
+from coordinator.domain.session.events.base import Event
+from coordinator.domain.submissions import Delivery, Review
+
+ReturnedBy = Literal["watchdog", "checks", "reviewer", "person", "conflict", "integration"]
+
+
+class TaskEvent(Event):
+    task: str
+
+
+class TaskStarted(TaskEvent):
+    pass
+
+
+class TaskPaused(TaskEvent):
+    pass
+
+
+class TaskResumed(TaskEvent):
+    pass
+
+
+class TaskReset(TaskEvent):
+    """It will start again from the tip, with a fresh executor."""
+
+
+class TaskEnded(TaskEvent):
+    outcome: Literal["failed", "rejected"]
+    reason: str
+
+
+class ScopeGranted(TaskEvent):
+    paths: list[str]
+
+
+class CandidateEvent(TaskEvent):
+    candidate: int = 0
+
+
+class WorktreePrepared(CandidateEvent):
+    path: str
+    base: str
+    leave_out: list[str]  # what `setup` and `copy` put there
+    conflicts: list[str] = []
+
+
+class PatchSubmitted(CandidateEvent):
+    commit: str
+    tree: str
+    delivery: Delivery
+    paths: list[str]
+    added: int
+    removed: int
+    by: Literal["executor", "person"] = "executor"
+
+
+class PatchChecked(CandidateEvent):
+    commit: str
+    evidence: Evidence
+    risk: Risk
+
+
+class PatchReviewed(CandidateEvent):
+    commit: str
+    role: str
+    review: Review
+
+
+class PatchApproved(CandidateEvent):
+    commit: str
+
+
+class AmendmentRequested(CandidateEvent):
+    path: str | None
+    hunk: int | None
+
+
+class WorkReturned(CandidateEvent):
+    by: ReturnedBy
+    reason: str
+
+
+class AttemptsRenewed(CandidateEvent):
+    pass
+
+
+class CandidateDropped(CandidateEvent):
+    reason: str
+
+
+class CandidateChosen(CandidateEvent):
+    reason: str
+
+
+class BranchEvent(Event):
+    pass
+
+
+class TaskMerged(BranchEvent):
+    task: str
+    commit: str
+    patch: str
+    checked_as: str  # the commit whose check results cover this one
+
+
+class TasksUndone(BranchEvent):
+    undone: list[str]
+    commit: str
+    rewritten: dict[str, str]  # the later commits that stay, old to new
+    dependents: list[str] = []  # those not merged. Any under way go back to the start
+
+
+class BranchUpdated(BranchEvent):
+    """The session branch took in commits of the user's."""
+
+    commit: str
+    merged: str | None = None  # the tip of their branch; None: they committed on ours
+
+
+class MoveStarted(BranchEvent):
+    """The intent to move the session branch, and what is then to be recorded."""
+
+    commit: str
+    merges: list[TaskMerged] = []
+    undo: TasksUndone | None = None
+    update: BranchUpdated | None = None
+
+    @property
+    def results(self) -> list[Event]:
+        return [event for event in (*self.merges, self.undo, self.update) if event]
+
+
+class MoveAbandoned(BranchEvent):
+    pass
+
+
+class UndoRequested(BranchEvent):
+    task: str
+
+
+class UndoAbandoned(BranchEvent):
+    pass
+
+
+class WorktreeRemoved(BranchEvent):
+    path: str
+    saved_as: str | None  # the ref that holds what was not merged

@@ -1,0 +1,34 @@
+"""Folding what agents do. Their conversations stay in the journal, out of the state."""
+
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.state import AgentState, State
+
+
+def apply_to_agent(state: State, event: ev.AgentEvent) -> None:
+    if (agent := state.agents.get(event.agent)) is None:
+        agent = state.agents[event.agent] = AgentState(task=event.task)
+    match event:
+        case ev.ModelReplied():
+            agent.model = event.model
+            agent.steps += 1
+            agent.seconds += event.seconds
+            agent.usage += event.usage
+            state.usage += event.usage
+            if task := state.tasks.get(event.task or ""):
+                task.usage += event.usage
+        case ev.ToolFinished():
+            agent.seconds += event.seconds
+        case ev.AgentStarted():
+            agent.role, agent.model = event.role, event.model
+        case ev.OutsideSessionOpened():
+            agent.outside_session = event.session
+        case ev.MessageQueued():
+            agent.unread.append(event)
+            agent.submission = None
+        case ev.MessagesRead():
+            agent.unread = []
+        case ev.AgentSubmitted():
+            agent.submission = event.payload
+            agent.steps, agent.seconds = 0, 0.0
+        case ev.AllowanceRenewed():
+            agent.steps, agent.seconds = 0, 0.0

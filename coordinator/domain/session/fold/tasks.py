@@ -1,0 +1,130 @@
+"""Folding what happens to tasks and to the session branch."""
+
+from typing import Literal
+
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.plan import Task
+from coordinator.domain.session.state import BranchCommit, Candidate, Patch, State, TaskState
+
+
+def new_task(state: State, spec: Task) -> TaskState:
+    count = spec.candidates or state.start.rules.candidates
+    names = [spec.id] if count == 1 else [f"{spec.id}.{n + 1}" for n in range(count)]
+    candidates = [Candidate(spec.id, n, f"{name}-{state.seq}") for n, name in enumerate(names)]
+    return TaskState(spec, spec.scope, candidates, chosen=0 if count == 1 else None)
+
+
+def end_task(
+    state: State, task: TaskState, outcome: Literal["merged", "failed", "rejected"], reason: str
+) -> None:
+    task.outcome, task.reason, task.ended_at, task.paused = outcome, reason, state.updated_at, False
+
+
+def outdate_report(state: State) -> None:
+    state.round += 1
+    state.reported, state.report, state.landing = False, None, None
+
+
+def apply_to_task(state: State, event: ev.TaskEvent) -> None:
+    task = state.tasks[event.task]
+    match event:
+        case ev.TaskStarted():
+            task.started_at = state.updated_at
+        case ev.TaskPaused() | ev.TaskResumed():
+            task.paused = isinstance(event, ev.TaskPaused)
+        case ev.ScopeGranted():
+            task.scope += tuple(event.paths)
+        case ev.TaskEnded():
+            end_task(state, task, event.outcome, event.reason)
+        case ev.TaskReset():
+            _reset(state, task)
+
+
+def _reset(state: State, task: TaskState) -> None:
+    state.tasks[task.id] = new_task(state, task.spec)
+    state.tasks[task.id].usage = task.usage
+    outdate_report(state)
+
+
+def apply_to_candidate(state: State, event: ev.CandidateEvent) -> None:
+    task = state.tasks[event.task]
+    work = task.candidates[event.candidate]
+    match event:
+        case ev.WorktreePrepared():
+            work.worktree = state.worktrees[event.path] = event
+            work.stage = "execute" if work.stage == "prepare" else work.stage
+        case ev.PatchSubmitted():
+            assert work.worktree
+            work.patches.append(Patch(event, work.worktree.base))
+            work.stage, work.returned, work.amendment, work.last_failure = "check", None, None, ""
+        case ev.PatchChecked():
+            work.patches[-1].evidence, work.patches[-1].risk = event.evidence, event.risk
+            work.stage = "compete" if task.chosen is None else "review"  # or it is sent back next
+        case ev.PatchReviewed():
+            work.patches[-1].reviews[event.role] = event.review
+        case ev.PatchApproved():
+            work.patches[-1].approved, work.stage = state.seq, "merge"
+        case ev.AmendmentRequested():
+            work.amendment, work.stage = event, "amend"
+        case ev.WorkReturned():
+            work.returned, work.attempt = event, work.attempt + 1
+            work.last_failure = work.last_failure if event.by == "watchdog" else event.reason
+            work.stage = "prepare" if event.by in ("conflict", "integration") else "execute"
+        case ev.AttemptsRenewed():
+            work.attempts_at_reset, work.returned = work.attempt - 1, None
+        case ev.CandidateDropped():
+            work.stage = "dropped"
+        case ev.CandidateChosen():
+            _choose(task, work, event.reason)
+
+
+def _choose(task: TaskState, work: Candidate, reason: str) -> None:
+    if task.chosen is not None:
+        task.work.stage = "compete"
+    task.chosen, task.reason = work.candidate, reason
+    if work.stage == "compete":
+        work.stage = "review"
+
+
+def apply_to_branch(state: State, event: ev.BranchEvent) -> None:
+    match event:
+        case ev.MoveStarted():
+            state.move = event
+        case ev.MoveAbandoned():
+            state.move = None
+        case ev.TaskMerged():
+            task = state.tasks[event.task]
+            end_task(state, task, "merged", task.reason)
+            task.commit, state.move = event.commit, None
+            state.history.append(BranchCommit(event.commit, task=event.task))
+            if event.checked_as in state.checked:
+                state.checked[event.commit] = state.checked[event.checked_as]
+        case ev.BranchUpdated():
+            state.history.append(BranchCommit(event.commit, merged=event.merged))
+            state.move = state.landing = None
+        case ev.UndoRequested():
+            state.undoing.append(event.task)
+            state.landing = None
+        case ev.UndoAbandoned():
+            del state.undoing[0]
+        case ev.TasksUndone():
+            _undo(state, event)
+        case ev.WorktreeRemoved():
+            state.worktrees.pop(event.path, None)
+
+
+def _undo(state: State, event: ev.TasksUndone) -> None:
+    for id in event.undone:
+        state.tasks[id].outcome = "undone"
+    for task in [t for t in state.tasks.values() if t.id in event.dependents and t.under_way]:
+        _reset(state, task)
+    for request in [r for r in state.requests.values() if r.task in event.dependents]:
+        state.closed[request.id] = state.requests.pop(request.id)
+    state.history = [entry for entry in state.history if entry.task not in event.undone]
+    for entry in state.history:
+        entry.commit = event.rewritten.get(entry.commit, entry.commit)
+        if entry.task:
+            state.tasks[entry.task].commit = entry.commit
+    state.undoing = [id for id in state.undoing if id not in event.undone]
+    state.move = None
+    outdate_report(state)

@@ -1,0 +1,195 @@
+"""All that is known of a session. Only the fold changes it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from coordinator.domain.checks.results import Evidence, Risk
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.plan import Plan, Task
+from coordinator.domain.session.requests import Request
+from coordinator.domain.settings import Limits
+from coordinator.domain.submissions import Report, Review
+from coordinator.domain.usage import Usage
+
+PLANNER = "planner"
+
+Stage = Literal["prepare", "execute", "amend", "check", "compete", "dropped", "review", "merge"]
+
+
+@dataclass
+class Patch:
+    """One commit. Evidence, reviews and approval live here, so a new commit voids them."""
+
+    submitted: ev.PatchSubmitted
+    base: str
+    evidence: Evidence | None = None
+    risk: Risk = field(default_factory=Risk)
+    reviews: dict[str, Review] = field(default_factory=dict)
+    approved: int | None = None  # the event's number, which orders the merge queue
+
+    @property
+    def commit(self) -> str:
+        return self.submitted.commit
+
+    @property
+    def failed(self) -> bool:
+        refused = any(review.verdict != "approve" for review in self.reviews.values())
+        return refused or bool(self.evidence and self.evidence.failures)
+
+
+@dataclass
+class Candidate:
+    """One executor's go at a task. Best-of-N gives a task several."""
+
+    task: str
+    candidate: int
+    agent: str  # also names its worktree
+    stage: Stage = "prepare"
+    worktree: ev.WorktreePrepared | None = None
+    patches: list[Patch] = field(default_factory=list)
+    attempt: int = 1
+    attempts_at_reset: int = 0
+    returned: ev.WorkReturned | None = None
+    last_failure: str = ""  # why its last patch was refused
+    amendment: ev.AmendmentRequested | None = None
+
+    @property
+    def patch(self) -> Patch | None:
+        return self.patches[-1] if self.patches else None
+
+
+@dataclass
+class TaskState:
+    spec: Task
+    scope: tuple[str, ...]  # the plan's, and what a person has granted since
+    candidates: list[Candidate]
+    chosen: int | None  # None while candidates compete
+    started_at: float | None = None
+    ended_at: float | None = None
+    paused: bool = False
+    outcome: Literal["merged", "failed", "rejected", "undone"] | None = None
+    reason: str = ""  # why it failed, or why its candidate was chosen
+    commit: str | None = None  # on the session branch
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    @property
+    def work(self) -> Candidate:
+        return self.candidates[self.chosen or 0]
+
+    @property
+    def under_way(self) -> bool:
+        return self.started_at is not None and self.outcome is None
+
+
+@dataclass
+class AgentState:
+    role: str = ""
+    model: str = ""
+    task: str | None = None
+    outside_session: str | None = None
+    unread: list[ev.MessageQueued] = field(default_factory=list)
+    submission: dict[str, Any] | None = None
+    steps: int = 0  # steps and seconds are those of this attempt
+    seconds: float = 0.0
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass
+class BranchCommit:
+    """One move of the session branch."""
+
+    commit: str
+    task: str | None = None
+    merged: str | None = None  # the user's commit, where it is a merge of their branch
+
+
+@dataclass
+class State:
+    start: ev.SessionStarted
+    started_at: float
+    limits: Limits
+    flags: dict[str, Any]
+    seq: int = 1
+    updated_at: float = 0.0
+    engine: ev.EngineStarted | None = None
+    paused: bool = False
+    end: ev.SessionEnded | None = None
+
+    planning: bool = True  # until the next plan is approved
+    to_replace: list[str] = field(default_factory=list)  # failed tasks that the next plan is for
+    replaced: dict[str, str] = field(default_factory=dict)  # those that one was, and why
+    replans: int = 0
+    proposal: ev.PlanProposed | None = None
+    plans: list[Plan] = field(default_factory=list)
+    corrections: list[ev.CorrectionMade] = field(default_factory=list)
+    tasks: dict[str, TaskState] = field(default_factory=dict)
+    agents: dict[str, AgentState] = field(default_factory=dict)
+    worktrees: dict[str, ev.WorktreePrepared] = field(default_factory=dict)
+
+    requests: dict[str, Request] = field(default_factory=dict)  # open ones, oldest first
+    closed: dict[str, Request] = field(default_factory=dict)
+    answers: dict[str, ev.RequestAnswered] = field(default_factory=dict)  # by request
+    allowed_commands: list[ev.CommandAllowed] = field(default_factory=list)
+
+    checked: dict[str, int] = field(default_factory=dict)  # commit to its ChecksFinished's number
+    baseline_accepted: bool = False
+    check_artifacts: list[str] = field(default_factory=list)
+    history: list[BranchCommit] = field(default_factory=list)
+    move: ev.MoveStarted | None = None
+    undoing: list[str] = field(default_factory=list)
+
+    round: int = 0  # goes up whenever a report would be out of date
+    reported: bool = False
+    report: Report | None = None
+    landing: ev.LandingApproved | None = None
+
+    usage: Usage = field(default_factory=Usage)
+    extra_usd: float = 0.0
+    extra_tokens: int = 0
+
+    @property
+    def tip(self) -> str:
+        return self.history[-1].commit if self.history else self.start.base
+
+    @property
+    def budget_usd(self) -> float:
+        return self.limits.budget_usd + self.extra_usd
+
+    @property
+    def budget_tokens(self) -> int:
+        return self.limits.budget_tokens + self.extra_tokens
+
+    @property
+    def over_budget(self) -> bool:
+        return self.usage.priced_usd >= self.budget_usd or self.usage.tokens >= self.budget_tokens
+
+    @property
+    def all_merged(self) -> bool:
+        return bool(self.tasks) and all(task.outcome == "merged" for task in self.tasks.values())
+
+    @property
+    def kept_tasks(self) -> dict[str, Task]:
+        """Those that a further plan can build on but not change."""
+        tasks = self.tasks.values()
+        return {t.id: t.spec for t in tasks if t.under_way or t.outcome == "merged"}
+
+    @property
+    def replaceable_tasks(self) -> list[TaskState]:
+        """Those that the next plan drops. What a person rejected or undid stays on record."""
+        idle = (t for t in self.tasks.values() if not t.under_way and t.outcome != "merged")
+        return [t for t in idle if self.to_replace and (t.id in self.to_replace or not t.outcome)]
+
+    @property
+    def decisions(self) -> list[str]:
+        return list(dict.fromkeys(text for plan in self.plans for text in plan.decisions))
+
+    def agent(self, id: str) -> AgentState:
+        return self.agents.get(id) or AgentState()
+
+    def answer_about(self, subject: str) -> ev.RequestAnswered | None:
+        asked = (id for id, request in reversed(self.closed.items()) if request.subject == subject)
+        return self.answers.get(next(asked, ""))

@@ -1,0 +1,52 @@
+"""What agents submit. A planner submits a `Plan`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from coordinator.domain.record import Record
+
+
+class Delivery(Record):
+    summary: str = Field(
+        description="The whole patch, not just your last fix, with names that others use."
+    )
+    not_covered: list[str] = Field([], description="Cases left unhandled or untested.")
+    risks: list[str] = Field([], description="What could break.")
+
+
+class Finding(Record):
+    path: str
+    line: int = Field(ge=1, description="In the file as patched; in a deleted file, as it was.")
+    message: str
+    severity: str | None = Field(None, description="blocker, major or minor.")
+
+    def __str__(self) -> str:
+        severity = f" ({self.severity})" if self.severity else ""
+        return f"- {self.path}:{self.line}: {self.message}{severity}"
+
+
+class Review(Record):
+    verdict: Literal["approve", "request_changes"]
+    summary: str
+    findings: list[Finding] = []
+
+
+class Report(Record):
+    summary: str
+    follow_ups: list[str] = []
+
+
+class Citation(Record):
+    path: str
+    line: int = Field(ge=1)
+
+
+class Retrieval(Record):
+    answer: str
+    citations: list[Citation] = Field(description="The lines that show it.")
+
+
+class Choice(Record):
+    better: Literal["A", "B"]
+    reason: str

@@ -1,0 +1,53 @@
+"""One engine's place on a worker: a sandbox and worktrees, as on the engine's own machine."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from coordinator.domain.errors import UsageError
+from coordinator.engine.checks.cluster.messages import CheckConfig
+from coordinator.engine.checks.local import LocalChecker
+from coordinator.engine.checks.worktree_pool import WorktreePool
+from coordinator.journal.folder import home
+from coordinator.settings.layers import user_file
+from coordinator.workspace.git.bundles import Mirror
+from coordinator.workspace.paths import delete
+from coordinator.workspace.sandbox import open_sandbox
+
+NO_SANDBOX = "it has no sandbox; install bubblewrap there"
+
+
+class WorkerSandbox:
+    def __init__(
+        self,
+        folder: Path,
+        config: CheckConfig,
+        mirror: Mirror,
+        hidden: Sequence[Path],
+        threads: int,
+    ) -> None:
+        """Blocks."""
+        root, rules, limits = mirror.location.root, config.rules, config.limits
+        also_hidden = (root / Path(path).expanduser() for path in rules.hide)
+        sandbox = open_sandbox(
+            "auto",
+            checkout=root,
+            hidden=[home(), user_file().parent, *hidden, *also_hidden],
+            packages=root.with_suffix(".packages"),
+            marker=str(folder),
+            memory_mb=limits.memory_mb,
+            max_processes=limits.max_processes,
+            pass_env=rules.pass_env,
+        )
+        if sandbox.name == "none":
+            raise UsageError(NO_SANDBOX)
+        self.mirror, self._folder = mirror, folder
+        self._pool = WorktreePool(
+            mirror, sandbox, rules, folder / "worktrees", folder / "scratch", limits.command_timeout
+        )
+        self.checker = LocalChecker(self._pool, threads)
+
+    def remove(self) -> None:
+        """Blocks."""
+        for path in self._pool.worktrees.glob("[!.]*"):
+            self._pool.worktree(path.name).remove(save_as=None)
+        delete(self._folder)

@@ -1,0 +1,79 @@
+"""Running one job. Whatever goes wrong in it becomes a request, never a yes."""
+
+import logging
+import sqlite3
+
+from coordinator.agents.agent import Stuck
+from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.failures import fail_task
+from coordinator.domain.lifecycle.requests import open_request
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.requests import Job, Request
+from coordinator.engine.checks.worktree_pool import SetupFailed
+from coordinator.engine.context import SessionContext
+from coordinator.engine.jobs.baseline import baseline
+from coordinator.engine.jobs.choose import choose
+from coordinator.engine.jobs.cleanup import clean_up
+from coordinator.engine.jobs.land import land
+from coordinator.engine.jobs.merge import merge
+from coordinator.engine.jobs.plan import plan
+from coordinator.engine.jobs.report import report
+from coordinator.engine.jobs.undo import undo
+from coordinator.engine.task import advance
+from coordinator.journal.recorder import Waiting
+from coordinator.workspace.git.command import GitError
+from coordinator.workspace.git.fast_forward import InTheWay
+
+JOBS = {
+    "plan": plan,
+    "baseline": baseline,
+    "work": advance,
+    "choose": choose,
+    "merge": merge,
+    "undo": undo,
+    "report": report,
+    "land": land,
+    "tidy": clean_up,
+}
+HEADLINES: dict[type[Exception], str] = {
+    SetupFailed: "The environment is broken: setup fails",
+    GitError: "Git failed",
+    InTheWay: "The session branch cannot move",
+    UsageError: "The set-up is wrong",
+    OSError: "The system refused",
+}
+
+
+async def run_job(ctx: SessionContext, job: Job) -> None:
+    try:
+        await JOBS[job.kind](ctx, job)
+    except Waiting:
+        pass
+    except Stuck as stuck:
+        ctx.record(*_about_stuck(ctx, job, stuck))
+    except sqlite3.Error:
+        raise  # with no journal, there is nobody to ask
+    except Exception as error:
+        headline = next((text for kind, text in HEADLINES.items() if isinstance(error, kind)), None)
+        if not headline:
+            logging.exception("A fault in the coordinator itself, in %s", job)
+        summary = f"{headline or type(error).__name__} ({job.task or job.kind})."
+        request = Request(kind="failure", job=job, summary=summary, reasons=[str(error)])
+        ctx.record(open_request(ctx.state, request))
+
+
+def _about_stuck(ctx: SessionContext, job: Job, stuck: Stuck) -> list[ev.Event]:
+    agent = stuck.agent
+    trouble = "cannot be reached" if stuck.by_provider else "is stuck"
+    summary = f"The {agent.role.name}{f' of {job.task}' if job.task else ''} {trouble}."
+    if agent.role.writes and agent.task and not stuck.by_provider:
+        return fail_task(ctx.state, agent.task.candidates[job.candidate], summary, str(stuck))
+    request = Request(
+        kind="failure",
+        job=job,
+        agent=agent.id,
+        summary=summary,
+        reasons=[str(stuck)],
+        by_provider=stuck.by_provider,
+    )
+    return [open_request(ctx.state, request)]

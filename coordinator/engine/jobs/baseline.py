@@ -1,0 +1,56 @@
+"""The checks on the starting commit, before any patch is held against them."""
+
+import re
+from pathlib import PurePosixPath
+
+from coordinator.domain.checks.broken_environment import Fault, diagnose
+from coordinator.domain.patches.scope import outside
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.requests import Job, Request
+from coordinator.domain.session.state import State
+from coordinator.domain.text import first_line
+from coordinator.engine.checks.run import results_at
+from coordinator.engine.checks.worktree_pool import SetupFailed
+from coordinator.engine.context import SessionContext
+
+NOT_EXECUTABLE = 126
+FROZEN = "A change to `check`, `setup` or `copy` takes a new session."
+ADVICE = f"Fix it and approve to check again, or reply to go on anyway. {FROZEN}"
+SETUP_ADVICE = f"Fix it and approve to try again. {FROZEN}"
+
+
+async def baseline(ctx: SessionContext, job: Job) -> None:
+    """Say so before any attempt is spent if this machine cannot run the checks."""
+    state = ctx.state
+    try:
+        results = await results_at(ctx, state.start.base)
+    except SetupFailed as failure:
+        raise SetupFailed(f"{failure}\n{SETUP_ADVICE}", failure.had_network) from None
+    if not state.plans:
+        return
+    faults = [fault.message for fault in diagnose(results) if not _will_be_fixed(state, fault)]
+    faults += (
+        f"`{result.command}` timed out. Raise `command_timeout`, or use a quicker check."
+        if result.timed_out
+        else f"`{result.command}` cannot be run: {first_line(result.output, 300)}"
+        for result in results
+        if result.timed_out or result.exit_code == NOT_EXECUTABLE
+    )
+    if faults:
+        summary = (
+            "The environment is broken: the checks cannot run as they should, before any patch."
+        )
+        request = Request(kind="failure", job=job, summary=summary, reasons=[*faults, ADVICE])
+        ctx.recorder.wait_for(request)
+    ctx.record(ev.BaselineAccepted())
+
+
+def _will_be_fixed(state: State, fault: Fault) -> bool:
+    """In test-first work, a task names the missing file and may write it."""
+    return any(
+        not outside(task.scope, [path]) and re.search(rf"\b{re.escape(name)}\b", words)
+        for task in state.tasks.values()
+        for words in [" ".join([*task.scope, task.spec.title, task.spec.description])]
+        for name in [PurePosixPath(path).stem for path in fault.paths[:1]]
+        for path in fault.paths
+    )

@@ -1,0 +1,38 @@
+"""From the goal to a plan that waits for approval."""
+
+from typing import Any
+
+from coordinator.agents.permissions import verdict_on
+from coordinator.agents.roles import assignable
+from coordinator.domain.lifecycle.refusals import faults_in
+from coordinator.domain.lifecycle.requests import open_request, plan_request
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.plan import Plan
+from coordinator.domain.session.requests import Job
+from coordinator.domain.session.state import PLANNER
+from coordinator.engine.context import SessionContext
+from coordinator.engine.run_agent import run_reader
+from coordinator.journal.logs import PLANNER_LOG, Mark
+from coordinator.workspace.worktrees.worktree import Worktree
+
+
+async def plan(ctx: SessionContext, job: Job) -> None:
+    async def brief_variables() -> dict[str, Any]:
+        return {"roles": assignable(ctx.services.roles)}
+
+    def validate(plan: Plan, worktree: Worktree) -> list[str]:
+        return faults_in(ctx.state, plan) + [
+            f"Task {task.id!r}: the check `{command}` cannot run. {' '.join(verdict.reasons)}"
+            for task in plan.tasks
+            for command in task.checks
+            if (verdict := verdict_on(ctx.services, command, str(worktree.path))).action == "refuse"
+        ]
+
+    log = ctx.log(PLANNER_LOG)
+    log.line(Mark.HEADING, "Planning")
+    payload = await run_reader(
+        ctx, PLANNER, "planner", job, ctx.state.tip, log, brief_variables, validate
+    )
+    proposed = Plan.model_validate(payload)
+    asked = open_request(ctx.state, plan_request(proposed))
+    ctx.record(ev.PlanProposed(plan=proposed, by="planner"), asked)

@@ -1,0 +1,50 @@
+"""Putting an agent to work, and getting what it submits."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from coordinator.agents.agent import Agent
+from coordinator.agents.loop import run_loop
+from coordinator.domain.session.requests import Job
+from coordinator.engine.context import SessionContext
+from coordinator.journal.logs import Log
+from coordinator.workspace.worktrees.worktree import Worktree
+
+
+async def run_agent(agent: Agent) -> dict[str, Any]:
+    if agent.state.submission is not None:
+        return agent.state.submission
+    if agent.settings.agent or agent.state.outside_session:  # our loop cannot take that one over
+        from coordinator.agents.acp import loop  # only now, as it is slow to import
+
+        return await loop.run_loop(agent)
+    return await run_loop(agent)
+
+
+async def run_reader(
+    ctx: SessionContext,
+    id: str,
+    role: str,
+    job: Job,
+    commit: str,
+    log: Log,
+    brief_variables: Callable[[], Awaitable[dict[str, Any]]],
+    validate: Callable[[Any, Worktree], list[str]] = lambda *_: [],
+    trusted: str | None = None,
+) -> dict[str, Any]:
+    """An agent that changes nothing borrows a clean worktree at `commit`."""
+    async with ctx.pool.lease(commit, log, trusted) as pooled:
+        worktree = pooled.worktree
+        agent = Agent(
+            services=ctx.services,
+            id=id,
+            role=ctx.services.roles[role],
+            job=job,
+            worktree=worktree,
+            commit=commit,
+            spec=ctx.pool.spec(worktree, writable=False),
+            log=log,
+            brief_variables=brief_variables,
+            validate=lambda payload: validate(payload, worktree),
+        )
+        return await run_agent(agent)

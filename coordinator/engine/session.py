@@ -1,0 +1,144 @@
+"""One run of the engine on a session, from taking its lock to letting it go."""
+
+import asyncio
+import getpass
+import os
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, closing, suppress
+from pathlib import Path
+from typing import Any
+
+from coordinator.domain.errors import UsageError
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.orders import Stop
+from coordinator.domain.session.requests import Job, Standing
+from coordinator.domain.session.state import State
+from coordinator.domain.settings import FROZEN_KEYS, Settings
+from coordinator.engine.context import SessionContext
+from coordinator.engine.jobs.cleanup import clean_up, remove_strays
+from coordinator.engine.scheduler import Scheduler
+from coordinator.engine.session_branch import reconcile_branch
+from coordinator.engine.task.route import routing_warning
+from coordinator.engine.wiring import build_context
+from coordinator.journal.folder import SessionFolder
+from coordinator.journal.locks import hold_alone, is_held
+from coordinator.journal.recorder import Recorder
+from coordinator.journal.store import Journal
+from coordinator.models.background_import import preload
+from coordinator.models.calls import Gateway
+from coordinator.settings.layers import load_settings, to_remember
+from coordinator.settings.providers import NO_MODEL
+from coordinator.workspace.git.command import GitError
+from coordinator.workspace.git.fast_forward import InTheWay
+from coordinator.workspace.sandbox.process_tree import reap
+from coordinator.workspace.threads import blocking
+
+THREADS = 64  # they mostly wait for git
+
+
+async def run_engine(
+    folder: SessionFolder,
+    flags: Mapping[str, Any] = {},
+    standing: Sequence[Standing] = (),
+    *,
+    stay_for_apps: bool = False,
+    on_event: Callable[[ev.Entry], None] | None = None,
+    gateway: Gateway | None = None,
+    origin: Path | None = None,
+) -> State:
+    """Work until the session ends, is stopped, or needs a person.
+
+    `gateway` replaces LiteLLM. `origin` is the checkout whose toolchain a clone should use.
+    """
+    async with AsyncExitStack() as stack:
+        _drop_stale_stops(folder)
+        try:
+            stack.enter_context(hold_alone(folder.engine_lock))
+        except BlockingIOError:
+            advice = "Watch it with `coordinator resume`, or pause it with `coordinator stop`."
+            raise UsageError(f"Session {folder.id} is already running. {advice}") from None
+        recorder = Recorder(folder)
+        stack.callback(recorder.journal.close)
+        recorder.listeners += filter(None, [on_event])
+        state = recorder.state
+        settings = load_settings(Path(state.start.root), flags, state.flags)
+        if not (gateway or state.end):
+            _load_models(settings)
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
+        ctx = await build_context(recorder, settings, stack, gateway, origin)
+        try:
+            await _recover(ctx)
+            stack.push_async_callback(blocking, remove_strays, ctx)
+            if not state.end:
+                ctx.record(_started(ctx, flags, standing))
+                watched = folder.viewers_lock
+                await Scheduler(ctx, standing, lambda: stay_for_apps and is_held(watched)).run()
+            if state.end:
+                await clean_up(ctx, Job("tidy"))
+        except (sqlite3.Error, OSError, GitError) as error:
+            advice = "Nothing recorded is lost: fix that, then resume."
+            raise UsageError(f"The engine had to stop: {error}. {advice}") from error
+        return state
+
+
+def _drop_stale_stops(folder: SessionFolder) -> None:
+    """Those that were meant for an engine that died. One that comes after our lock is for us."""
+    if not is_held(folder.engine_lock):
+        with closing(Journal(folder.journal)) as journal:
+            for id, order in journal.inbox.waiting().items():
+                if isinstance(order, Stop):
+                    journal.inbox.take(id)
+
+
+def _load_models(settings: Settings) -> None:
+    if not (settings.model or settings.agent):
+        raise UsageError(NO_MODEL)
+    if not settings.agent:
+        preload()
+
+
+async def _recover(ctx: SessionContext) -> None:
+    """Clear up after an engine that was killed. Everything else follows from the journal."""
+    if ctx.state.engine:
+        await blocking(reap, str(ctx.recorder.folder.path))
+        for path in ctx.state.worktrees:
+            await blocking(ctx.pool.worktree(Path(path).name).clear_locks)
+    if not ctx.state.end:
+        with suppress(InTheWay):  # the job that needs the branch will say so
+            await reconcile_branch(ctx)
+
+
+def _started(
+    ctx: SessionContext, flags: Mapping[str, Any], standing: Sequence[Standing]
+) -> ev.Event:
+    settings, sandbox = ctx.services.settings, ctx.services.sandbox
+    earlier = {
+        k: v for k, v in ctx.state.flags.items() if k != "api_base" or v == settings.api_base
+    }
+    return ev.EngineStarted(
+        pid=os.getpid(),
+        user=_user(),
+        model=settings.agent or settings.model,
+        sandbox=sandbox.name,
+        gaps=list(sandbox.gaps),
+        warnings=list(filter(None, [routing_warning(settings), _frozen(ctx, flags)])),
+        limits=settings.limits,
+        flags=earlier | to_remember(flags),
+        standing=list(standing),
+    )
+
+
+def _frozen(ctx: SessionContext, flags: Mapping[str, Any]) -> str | None:
+    now, frozen = ctx.services.settings.rules.model_dump(), ctx.state.start.rules.model_dump()
+    keys = ", ".join(key for key in sorted(FROZEN_KEYS & flags.keys()) if now[key] != frozen[key])
+    return (
+        f"Ignored, as checks and guards are frozen when a session starts: {keys}." if keys else None
+    )
+
+
+def _user() -> str:
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return getpass.getuser()
+    return str(os.getuid())

@@ -1,0 +1,19 @@
+"""A task's way from its worktree to the person. Each step ends by recording the next stage."""
+
+from coordinator.domain.lifecycle.schedule import is_active
+from coordinator.domain.session.requests import Job
+from coordinator.engine.context import SessionContext
+from coordinator.engine.task.check import verify
+from coordinator.engine.task.execute import execute
+from coordinator.engine.task.prepare import prepare
+from coordinator.engine.task.review import review
+from coordinator.engine.task.submit import amend
+
+STEPS = {"prepare": prepare, "execute": execute, "amend": amend, "check": verify, "review": review}
+
+
+async def advance(ctx: SessionContext, job: Job) -> None:
+    task = ctx.state.tasks[str(job.task)]
+    work = task.candidates[job.candidate]
+    while is_active(task, work) and all(r.job != job for r in ctx.state.requests.values()):
+        await STEPS[work.stage](ctx, task, work)

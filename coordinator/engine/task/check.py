@@ -1,0 +1,155 @@
+"""Evidence and risk for a patch. The coordinator finds these out; no agent is asked."""
+
+from dataclasses import replace
+
+from coordinator.agents.permissions import Refused, permit, verdict_on
+from coordinator.domain.checks.broken_environment import diagnose
+from coordinator.domain.checks.evidence import fail_without_patch, weigh
+from coordinator.domain.checks.results import CheckResult, Evidence, Risk, failing
+from coordinator.domain.command_policy import Verdict
+from coordinator.domain.lifecycle.failures import fail_task, send_back
+from coordinator.domain.lifecycle.schedule import job_of
+from coordinator.domain.patches.diff import parse_diff
+from coordinator.domain.patches.file_kinds import is_manifest, is_test_path
+from coordinator.domain.patches.risk import risk_of
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.state import Candidate, Patch, TaskState
+from coordinator.engine.checks.local import CheckRun
+from coordinator.engine.checks.run import check, checks_of, results_at
+from coordinator.engine.checks.worktree_pool import SetupFailed
+from coordinator.engine.context import SessionContext
+from coordinator.engine.task.submit import commit_message
+from coordinator.journal.logs import Log, Mark, log_name
+from coordinator.workspace.threads import blocking
+
+
+class BreaksSetup(Exception):
+    """Setup works on the base, and fails on the patch."""
+
+
+async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
+    patch, log = work.patches[-1], ctx.log(log_name(work))
+    log.line(Mark.HEADING, f"Checks on {patch.commit[:7]}")
+    before = await results_at(ctx, patch.base)
+    try:
+        after = await _results(ctx, task, work, before, log)
+    except BreaksSetup as failure:
+        return ctx.record(*send_back(ctx.state, work, "checks", str(failure)))
+    except Refused as refusal:
+        reason = f"One of its own checks may not run, so nothing can verify it. {refusal}"
+        return ctx.record(*fail_task(ctx.state, work, f"{task.id} cannot be checked.", reason))
+    evidence, risk = weigh(before, after), Risk()
+    if evidence.passed:
+        telling = await _new_tests_fail_alone(ctx, patch, evidence, before, log)
+        evidence = evidence.model_copy(update={"new_tests_fail_without_patch": telling})
+        risk = await blocking(_risk, ctx, task, patch, evidence)
+    where = {"task": task.id, "candidate": work.candidate}
+    events: list[ev.Event] = [
+        ev.PatchChecked(**where, commit=patch.commit, evidence=evidence, risk=risk)
+    ]
+    if not evidence.passed:
+        reason = explained("The checks fail on the patch.", evidence, after)
+        events += send_back(ctx.state, work, "checks", reason)
+    ctx.record(*events)
+
+
+def explained(headline: str, evidence: Evidence, results: list[CheckResult]) -> str:
+    hints = [f"This may be the environment, not the code: {f.message}" for f in diagnose(results)]
+    return "\n\n".join([headline, *evidence.failures, *hints])
+
+
+async def _results(
+    ctx: SessionContext, task: TaskState, work: Candidate, before: list[CheckResult], log: Log
+) -> list[CheckResult]:
+    patch = work.patches[-1]
+    if patch.commit in ctx.state.checked:
+        return ctx.recorder.results(patch.commit)
+    _permit_checks(ctx, task, work)
+    run = CheckRun(
+        commit=patch.commit,
+        trusted=patch.base,
+        checks=checks_of(ctx, task.spec.checks),
+        known_failing=tuple(failing(before)),
+        hooks=(patch.base, commit_message(task, patch.submitted.delivery)),
+    )
+    try:
+        return await check(ctx, run, log, task.id)
+    except SetupFailed as failure:
+        if failure.had_network:  # on the base, so it is the environment's fault
+            raise
+        if not any(map(is_manifest, patch.submitted.paths)):
+            raise BreaksSetup(failure) from None
+        _permit_setup(ctx, work, failure)
+    try:
+        return await check(ctx, replace(run, trusted=patch.commit), log, task.id)
+    except SetupFailed as failure:
+        raise BreaksSetup(failure) from None
+
+
+def _permit_checks(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
+    """The planner wrote the task's own checks, so they pass the policy as its commands do."""
+    for command in task.spec.checks:
+        verdict = verdict_on(ctx.services, command, str(ctx.pool.worktrees / work.agent))
+        subject = f"check {work.agent} {command}"
+        permit(ctx.services, command, verdict, job_of(work), subject)
+
+
+def _permit_setup(ctx: SessionContext, work: Candidate, failure: SetupFailed) -> None:
+    command = str(ctx.state.start.rules.setup)
+    if ev.CommandAllowed(command=command, network=True) in ctx.state.allowed_commands:
+        return
+    why = (
+        "The patch changes a dependency manifest, and setup fails on it without the network. "
+        f"This runs install scripts that nobody has reviewed: see `coordinator diff {work.task}`."
+    )
+    verdict = Verdict("ask", (why,), needs_network=True)
+    try:
+        permit(ctx.services, command, verdict, job_of(work), f"setup {work.patches[-1].commit}")
+    except Refused as refusal:
+        raise BreaksSetup(f"{failure}\n\nIt was not given the network. {refusal}") from None
+
+
+async def _new_tests_fail_alone(
+    ctx: SessionContext, patch: Patch, evidence: Evidence, before: list[CheckResult], log: Log
+) -> bool | None:
+    new, tests = evidence.labelled("new"), list(filter(is_test_path, patch.submitted.paths))
+    if not (new and tests):
+        return None
+    if tests == patch.submitted.paths:
+        return False
+
+    def only_the_tests() -> str:
+        tree = ctx.repository.overlay(patch.base, patch.commit, tests)
+        return ctx.repository.commit(tree, [patch.base], "The patch's tests alone")
+
+    log.line(Mark.NOTICE, "Trying the new tests without the patch, where they should fail.")
+    expected = (*new, *tests, *failing(before))
+    run = CheckRun(await blocking(only_the_tests), patch.base, checks_of(ctx), expected)
+    try:
+        found = fail_without_patch(new, (await ctx.checker.run(run, log)).results)
+    except SetupFailed:
+        found = None
+    log.line(Mark.DONE, {True: "they fail", False: "they pass", None: "no telling"}[found])
+    return found
+
+
+def _risk(ctx: SessionContext, task: TaskState, patch: Patch, evidence: Evidence) -> Risk:
+    repository, rules = ctx.repository, ctx.state.start.rules
+    files = parse_diff(repository.diff(patch.base, patch.commit))
+    changed = [file for file in files if file.status != "added" and not file.binary]
+    old = repository.read(patch.base, [file.old_path for file in changed]) if changed else {}
+    new = repository.read(patch.commit, [file.path for file in changed]) if changed else {}
+    contents = {file.path: (_text(old, file.old_path), _text(new, file.path)) for file in changed}
+    return risk_of(
+        files,
+        evidence,
+        protect=rules.protect,
+        checks=rules.check,
+        declared=task.spec.risk,
+        contents=contents,
+        masker=ctx.recorder.masker,
+    )
+
+
+def _text(contents: dict[str, bytes], path: str) -> str:
+    return contents.get(path, b"").decode("utf-8-sig", errors="replace")

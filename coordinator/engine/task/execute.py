@@ -1,0 +1,69 @@
+"""An executor's turn in its worktree."""
+
+from typing import Any
+
+from coordinator.agents.agent import Agent
+from coordinator.domain.checks.results import failing
+from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.schedule import job_of
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.graph import dependencies, reachable
+from coordinator.domain.session.state import Candidate, State, TaskState
+from coordinator.domain.settings import Settings
+from coordinator.domain.submissions import Delivery
+from coordinator.engine.checks.run import results_at
+from coordinator.engine.context import SessionContext
+from coordinator.engine.run_agent import run_agent
+from coordinator.engine.task.prepare import prepare
+from coordinator.engine.task.route import routed_model
+from coordinator.engine.task.submit import submit_worktree
+from coordinator.journal.logs import Mark, log_name
+from coordinator.workspace.threads import blocking
+
+
+async def execute(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
+    worktree = ctx.pool.worktree(work.agent)
+    if not (work.worktree and worktree.exists()):
+        return await prepare(ctx, task, work)
+    if task.spec.role not in ctx.services.roles:
+        raise UsageError(f"The role {task.spec.role} no longer exists. Restore it, and resume.")
+    base, log = work.worktree.base, ctx.log(log_name(work))
+
+    async def brief_variables() -> dict[str, Any]:
+        earlier = reachable(dependencies(ctx.state), [task.id])
+        return {
+            "delivered": delivered(ctx.state, earlier)[-20:],
+            "others": other_tasks(ctx.state, task),
+            "failing": failing(await results_at(ctx, base)),
+        }
+
+    agent = Agent(
+        services=ctx.services,
+        id=work.agent,
+        role=ctx.services.roles[task.spec.role],
+        job=job_of(work),
+        worktree=worktree,
+        commit=base,
+        spec=ctx.pool.spec(worktree),
+        log=log,
+        brief_variables=brief_variables,
+        preferred_model=await blocking(_preferred_model, ctx.services.settings, task, work),
+    )
+    log.line(Mark.HEADING, f"Attempt {work.attempt}: {task.spec.role}")
+    await submit_worktree(ctx, task, work, Delivery.model_validate(await run_agent(agent)))
+
+
+def delivered(state: State, ids: set[str]) -> list[ev.PatchSubmitted]:
+    """What these tasks merged, in the order that they did."""
+    merged = (state.tasks[entry.task] for entry in state.history if entry.task in ids)
+    return [task.work.patches[-1].submitted for task in merged]
+
+
+def other_tasks(state: State, task: TaskState) -> list[TaskState]:
+    return [other for other in state.tasks.values() if other is not task and not other.outcome]
+
+
+def _preferred_model(settings: Settings, task: TaskState, work: Candidate) -> str | None:
+    if settings.stronger_model and any(patch.failed for patch in work.patches):
+        return settings.stronger_model
+    return routed_model(settings, f"{task.spec.title}\n{task.spec.description}")

@@ -1,0 +1,73 @@
+"""A fresh reviewer for each commit, and then the person."""
+
+from typing import Any
+
+from coordinator.domain.checks.evidence import summary
+from coordinator.domain.lifecycle.failures import send_back
+from coordinator.domain.lifecycle.merge_gate import reviewers_for
+from coordinator.domain.lifecycle.requests import patch_request
+from coordinator.domain.lifecycle.schedule import job_of
+from coordinator.domain.patches.file_kinds import is_manifest
+from coordinator.domain.patches.validation import review_faults
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.state import Candidate, TaskState
+from coordinator.domain.submissions import Review
+from coordinator.engine.context import SessionContext
+from coordinator.engine.run_agent import run_reader
+from coordinator.engine.task.execute import other_tasks
+from coordinator.journal.logs import Mark, log_name
+from coordinator.workspace.files import Files
+from coordinator.workspace.threads import blocking
+from coordinator.workspace.worktrees.worktree import Worktree
+
+
+async def review(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
+    patch = work.patches[-1]
+    role = next((role for role in reviewers_for(work) if role not in patch.reviews), None)
+    if role is None:
+        ctx.recorder.wait_for(patch_request(task))
+    found = await _read(ctx, task, work, role)
+    events: list[ev.Event] = [
+        ev.PatchReviewed(
+            task=task.id, candidate=work.candidate, commit=patch.commit, role=role, review=found
+        )
+    ]
+    if found.verdict != "approve":
+        verdict = f"The {role} asks for changes: {found.summary}"
+        reason = "\n".join([verdict, *map(str, found.findings)])
+        events += send_back(ctx.state, work, "reviewer", reason)
+    ctx.record(*events)
+
+
+async def _read(ctx: SessionContext, task: TaskState, work: Candidate, role: str) -> Review:
+    patch, log = work.patches[-1], ctx.log(log_name(work))
+
+    async def brief_variables() -> dict[str, Any]:
+        assert patch.evidence
+        diff = await blocking(ctx.repository.diff, patch.base, patch.commit)
+        return {
+            "patch": patch,
+            "diff": ctx.recorder.masker.mask(diff),
+            "results": ctx.recorder.results(patch.commit),
+            "evidence": summary(patch.evidence),
+            "others": other_tasks(ctx.state, task),
+        }
+
+    def validate(review: Review, worktree: Worktree) -> list[str]:
+        def line_count(path: str) -> int | None:
+            count = Files(worktree, ctx.recorder.masker).line_count(path)
+            if count is None and path in patch.submitted.paths:  # the patch deletes it
+                return len(ctx.repository.read(patch.base, [path]).get(path, b"").splitlines())
+            return count
+
+        return review_faults(review, line_count)
+
+    log.line(Mark.HEADING, f"Review of {patch.commit[:7]}: {role}")
+    id = f"{role}-{patch.commit[:12]}"
+    # New dependencies may need the network, and reading a patch is no reason to ask for that.
+    trusted = None if any(map(is_manifest, patch.submitted.paths)) else patch.base
+    return Review.model_validate(
+        await run_reader(
+            ctx, id, role, job_of(work), patch.commit, log, brief_variables, validate, trusted
+        )
+    )

@@ -1,0 +1,137 @@
+"""Turning a worktree into a patch, whether an executor or a person changed it."""
+
+from typing import Literal
+
+from coordinator.domain.input_limits import MAX_PATCH_CHARS, MAX_PATCH_FILES
+from coordinator.domain.lifecycle.failures import send_back
+from coordinator.domain.patches.diff import FileDiff, parse_diff
+from coordinator.domain.patches.scope import outside
+from coordinator.domain.patches.validation import is_resubmission, patch_fault
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.state import Candidate, TaskState
+from coordinator.domain.submissions import Delivery
+from coordinator.domain.text import first_line, visible
+from coordinator.engine.context import SessionContext
+from coordinator.workspace.threads import blocking
+
+UNCHANGED = (
+    "You submitted the same files that were just sent back. Act on the reason that you were given. "
+    "If you think that it is mistaken, `ask` the person."
+)
+TOO_LARGE = (
+    f"The patch is past the limit of {MAX_PATCH_FILES:,} files or {MAX_PATCH_CHARS:,} characters. "
+    "Remove generated files, or call `replan` to have the task split."
+)
+
+
+async def submit_worktree(
+    ctx: SessionContext, task: TaskState, work: Candidate, delivery: Delivery
+) -> None:
+    tree = await blocking(_snapshot, ctx, work)
+    files = await blocking(_files, ctx, work, tree)
+    fault = TOO_LARGE if files is None else patch_fault(task, work, files)
+    if fault := fault or (UNCHANGED if is_resubmission(work, tree) else None):
+        tripped = ev.GuardTripped(task=task.id, agent=work.agent, guard="watchdog", detail=fault)
+        return ctx.record(tripped, *send_back(ctx.state, work, "watchdog", fault))
+    submitted = await blocking(_commit, ctx, task, work, tree, files or [], delivery, "executor")
+    if ctx.state.agent(work.agent).submission is not None:  # or a message has just come for it
+        ctx.record(submitted)
+
+
+async def amend(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
+    """A person's change makes a new commit, which is checked and reviewed like any other."""
+    assert work.amendment
+    tree = await blocking(_amended_tree, ctx, work, work.amendment)
+    files = await blocking(_files, ctx, work, tree)
+    if files is None:
+        return ctx.record(*send_back(ctx.state, work, "watchdog", TOO_LARGE))
+    if not files:
+        reason = "The person dropped all of its patch."
+        return ctx.record(ev.TaskEnded(task=task.id, outcome="rejected", reason=reason))
+    if strays := outside(task.scope, _paths(files)):
+        ctx.record(ev.ScopeGranted(task=task.id, paths=strays))
+    if fault := patch_fault(task, work, files):
+        return ctx.record(*send_back(ctx.state, work, "watchdog", fault))
+    path, hunk = work.amendment.path, work.amendment.hunk
+    what = f"dropped {'' if hunk is None else 'a hunk of '}{path} from" if path else "edited"
+    note = f"The person {what} the patch. Leave that as they made it."
+    delivery = work.patches[-1].submitted.delivery
+    ctx.record(
+        await blocking(_commit, ctx, task, work, tree, files, delivery, "person"),
+        ev.CorrectionMade(task=task.id, text=note),
+        ev.MessageQueued(task=task.id, agent=work.agent, text=note, speaker="person"),
+    )
+
+
+def commit_message(task: TaskState, delivery: Delivery) -> str:
+    return visible(f"{first_line(task.spec.title, 200)}\n\n{delivery.summary.strip()}".strip())
+
+
+def set_aside(ctx: SessionContext, work: Candidate) -> None:
+    """Blocks. Before a worktree is rewritten, keep what is in it but in no patch."""
+    assert work.worktree
+    tree = _snapshot(ctx, work)
+    if not work.patch or tree != work.patch.submitted.tree:
+        commit = ctx.repository.commit(tree, [work.worktree.base], f"Keep edits to {work.task}")
+        ctx.keep(f"saved/{work.agent}.{tree[:10]}", commit)
+
+
+def _snapshot(ctx: SessionContext, work: Candidate) -> str:
+    assert work.worktree
+    return ctx.pool.worktree(work.agent).snapshot(leave_out=work.worktree.leave_out)
+
+
+def _files(ctx: SessionContext, work: Candidate, tree: str) -> list[FileDiff] | None:
+    """None if the patch is too large."""
+    assert work.worktree
+    diff = ctx.repository.diff(work.worktree.base, tree)
+    too_large = len(diff) > MAX_PATCH_CHARS or diff.count("\ndiff --git ") >= MAX_PATCH_FILES
+    return None if too_large else parse_diff(diff)
+
+
+def _paths(files: list[FileDiff]) -> list[str]:
+    return sorted({path for file in files for path in (file.old_path, file.path)})
+
+
+def _amended_tree(ctx: SessionContext, work: Candidate, amendment: ev.AmendmentRequested) -> str:
+    assert work.worktree
+    patch, worktree = work.patches[-1], ctx.pool.worktree(work.agent)
+    if amendment.path is None:
+        return _snapshot(ctx, work) if worktree.exists() else patch.submitted.tree
+    if amendment.hunk is None:
+        files = _files(ctx, work, patch.submitted.tree) or []
+        dropped = _paths([file for file in files if amendment.path in (file.path, file.old_path)])
+        tree = ctx.repository.overlay(patch.commit, patch.base, dropped)
+    else:
+        tree = ctx.repository.without_hunk(patch.base, patch.commit, amendment.path, amendment.hunk)
+    if worktree.exists():
+        set_aside(ctx, work)
+        worktree.restore(patch.base, tree, leave_out=work.worktree.leave_out)
+    return tree
+
+
+def _commit(
+    ctx: SessionContext,
+    task: TaskState,
+    work: Candidate,
+    tree: str,
+    files: list[FileDiff],
+    delivery: Delivery,
+    by: Literal["executor", "person"],
+) -> ev.PatchSubmitted:
+    assert work.worktree
+    name = f"{work.agent}.{len(work.patches) + 1}"
+    message = f"{commit_message(task, delivery)}\n\nCoordinator-Patch: {name}"
+    commit = ctx.repository.commit(tree, [work.worktree.base], message)
+    ctx.keep(f"patches/{name}", commit)
+    return ev.PatchSubmitted(
+        task=task.id,
+        candidate=work.candidate,
+        commit=commit,
+        tree=tree,
+        delivery=delivery,
+        paths=_paths(files),
+        added=sum(file.added for file in files),
+        removed=sum(file.removed for file in files),
+        by=by,
+    )

@@ -1,0 +1,94 @@
+"""Putting together what a session's jobs work with."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+
+from coordinator.agents.agent import AgentServices
+from coordinator.agents.prompts import Prompts
+from coordinator.agents.roles import load_roles
+from coordinator.domain.secrets import Masker, env_file_values, secret_values
+from coordinator.domain.settings import FrozenSettings, Settings
+from coordinator.engine.checks.cluster import checker_for
+from coordinator.engine.checks.worktree_pool import WorktreePool
+from coordinator.engine.context import SessionContext
+from coordinator.journal.folder import SessionFolder, home
+from coordinator.journal.recorder import Recorder
+from coordinator.models.calls import Gateway
+from coordinator.models.gateway import LiveGateway
+from coordinator.settings.layers import user_file
+from coordinator.workspace.git.locate import Location
+from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.repomap import RepoMap
+from coordinator.workspace.sandbox import Sandbox, open_sandbox
+
+
+async def build_context(
+    recorder: Recorder,
+    settings: Settings,
+    stack: AsyncExitStack,
+    gateway: Gateway | None,
+    origin: Path | None,
+) -> SessionContext:
+    """What needs closing is put on `stack`."""
+    start, folder = recorder.state.start, recorder.folder
+    root = Path(start.root)
+    repository = Repository(Location(root, Path(start.git_dir)))
+    recorder.masker = Masker(
+        [*secret_values(os.environ), *_copied_secrets(root, start.rules.copied)]
+    )
+    sandbox = sandbox_for(settings, start.rules, origin or root, folder)
+    services = AgentServices(
+        recorder=recorder,
+        settings=settings,
+        roles=load_roles(root),
+        prompts=Prompts(root),
+        gateway=gateway or live_gateway(settings, stack),
+        sandbox=sandbox,
+        repomap=RepoMap(repository, folder.caches / "map"),
+    )
+    pool = WorktreePool(
+        repository, sandbox, start.rules, folder.worktrees, folder.scratch, settings.command_timeout
+    )
+    checker = await checker_for(settings, pool, stack)
+    return SessionContext(recorder, repository, services, pool, checker)
+
+
+def sandbox_for(
+    settings: Settings, rules: FrozenSettings, checkout: Path, folder: SessionFolder
+) -> Sandbox:
+    cluster = settings.cluster
+    cluster_key = cluster and (cluster.tls_key or cluster.tls_cert)
+    private = [*rules.hide, *([cluster_key] if cluster_key else [])]
+    return open_sandbox(
+        rules.sandbox,
+        checkout=checkout,
+        hidden=[home(), user_file().parent, *(checkout / Path(p).expanduser() for p in private)],
+        packages=folder.caches / "packages",
+        marker=str(folder.path),
+        memory_mb=settings.memory_mb,
+        max_processes=settings.max_processes,
+        pass_env=rules.pass_env,
+    )
+
+
+def live_gateway(settings: Settings, stack: AsyncExitStack) -> Gateway:
+    gateway = LiveGateway(
+        model=settings.model,
+        api_base=settings.api_base,
+        timeout=settings.model_timeout,
+        fallbacks=settings.fallback_models,
+        window=settings.context_window,
+    )
+    stack.push_async_callback(gateway.close)
+    return gateway
+
+
+def _copied_secrets(root: Path, globs: list[str]) -> Iterator[str]:
+    """The values in the env files that worktrees get."""
+    for glob in (glob.strip("/") for glob in globs):
+        for path in (*root.glob(glob), *root.glob(f"{glob}/*.env"), *root.glob(f"{glob}/.env*")):
+            if path.is_file() and path.suffix not in (".example", ".sample", ".template"):
+                with suppress(OSError), path.open(errors="replace") as file:
+                    yield from env_file_values(file.read(1_000_000))

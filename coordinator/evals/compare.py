@@ -1,0 +1,103 @@
+"""What a run amounts to, and how two runs differ on the cases that both have."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from coordinator.domain.errors import UsageError
+from coordinator.domain.text import counted, listing
+from coordinator.evals.conditions import FAIRNESS
+from coordinator.evals.records import CaseRecord, Run, total_usage
+from coordinator.routing.rates import Estimate, change, p_value, rate
+
+
+@dataclass(frozen=True)
+class Summary:
+    label: str
+    cases: int
+    outcomes: dict[str, int]
+    solved_by_risk: dict[str, tuple[int, int]]  # so many of so many
+    completion: Estimate
+    first_pass: Estimate
+    cost_usd: float | None
+    # All that was spent, on failures too, for each solved case.
+    cost_per_solved: float | None
+    tokens_per_solved: float | None
+    median_seconds: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: Summary
+    b: Summary
+    completion: Estimate  # B less A, as is the next
+    first_pass: Estimate
+    p_value: float
+    regressions: list[str]
+    improvements: list[str]
+    warnings: list[str]
+
+
+def summarise(records: Sequence[CaseRecord]) -> Summary:
+    usage, solved = total_usage(records), [record for record in records if record.solved]
+    risks, solved_risks = (Counter(r.risk for r in some) for some in (records, solved))
+    priced = solved and usage.cost_usd is not None
+    return Summary(
+        label=records[0].label,
+        cases=len(records),
+        outcomes=dict(Counter(record.outcome for record in records)),
+        solved_by_risk={risk: (solved_risks[risk], count) for risk, count in risks.items()},
+        completion=rate([record.solved for record in records]),
+        first_pass=rate([record.first_pass for record in records]),
+        cost_usd=usage.cost_usd,
+        cost_per_solved=usage.priced_usd / len(solved) if priced else None,
+        tokens_per_solved=usage.tokens / len(solved) if solved else None,
+        median_seconds=median(record.seconds for record in records),
+    )
+
+
+def paired(a: Run, b: Run) -> tuple[list[CaseRecord], list[CaseRecord]]:
+    if not (shared := sorted(a.keys() & b.keys())):
+        raise UsageError("The two runs have no case in common. Run both on the same suite.")
+    return [a[id] for id in shared], [b[id] for id in shared]
+
+
+def compare(a: Run, b: Run) -> Comparison:
+    old, new = paired(a, b)
+    before, after = ([record.solved for record in run] for run in (old, new))
+    return Comparison(
+        a=summarise(old),
+        b=summarise(new),
+        completion=change(before, after),
+        first_pass=change([r.first_pass for r in old], [r.first_pass for r in new]),
+        p_value=p_value(before, after),
+        regressions=[r.case for r in old if r.solved and not b[r.case].solved],
+        improvements=[r.case for r in new if r.solved and not a[r.case].solved],
+        warnings=[*differences(a, b), *doubts("A", old), *doubts("B", new)],
+    )
+
+
+def differences(a: Run, b: Run) -> Iterator[str]:
+    """What makes a comparison unfair."""
+    if alone := sorted(a.keys() ^ b.keys()):
+        yield f"The runs differ in suite. Only one has these, which are left out: {listing(alone)}."
+    pairs = list(zip(*paired(a, b), strict=True))
+    if edited := [old.case for old, new in pairs if old.case_version != new.case_version]:
+        yield f"The runs differ in suite. These cases were edited in between: {listing(edited)}."
+    for topic, keys in FAIRNESS.items():
+        for key in keys:
+            values = [(old.settings.get(key), new.settings.get(key)) for old, new in pairs]
+            if unequal := [pair for pair in values if pair[0] != pair[1]]:
+                shown = " against ".join("all" if v is None else str(v) for v in unequal[0])
+                yield f"The runs differ in {topic}: `{key}` is {shown}."
+
+
+def doubts(name: str, records: Sequence[CaseRecord]) -> Iterator[str]:
+    if cut_short := sum(record.cut_short for record in records):
+        yield (
+            f"{name} has {counted(cut_short, 'case')} cut short by an error or an interruption. "
+            "Such a case counts as unsolved, but says nothing of the model."
+        )
+    if any(record.sandbox == "none" for record in records):
+        yield f"{name} ran with no sandbox, so its agents could have read the hidden tests."

@@ -1,0 +1,121 @@
+"""Running a case's hidden tests on a result, in the sandbox and in a clone that no agent sees."""
+
+import os
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from coordinator.domain.checks.results import CheckResult, broke, cases, passed_tests, succeeded
+from coordinator.domain.patches.file_kinds import is_check_configuration, is_test_path
+from coordinator.domain.secrets import Masker, secret_values
+from coordinator.domain.settings import Settings
+from coordinator.domain.text import listing
+from coordinator.engine.checks.cluster import checker_for
+from coordinator.engine.checks.local import Checker, CheckRun
+from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
+from coordinator.engine.wiring import sandbox_for
+from coordinator.evals.cases import Case, Change
+from coordinator.evals.clones import BRANCH, commit_change, make_clone
+from coordinator.journal.folder import SessionFolder, home
+from coordinator.journal.logs import Log
+from coordinator.workspace.checks.detect import rules_for
+from coordinator.workspace.checks.run import Check
+from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.paths import delete
+from coordinator.workspace.threads import blocking
+
+ALSO_CONFIGURE_TESTS = ("pyproject.toml", "setup.cfg", "package.json", "Makefile")
+
+
+@dataclass(frozen=True)
+class Grade:
+    fault: str  # empty if it passes
+    failing: list[str] = field(default_factory=list)
+    passing: list[str] = field(default_factory=list)
+
+
+def grade_of(result: CheckResult, must_pass: list[str]) -> Grade:
+    """A test that is skipped, missing or flaky has not passed."""
+    ran = cases([result])
+    passing = [name for name, test in ran.items() if test.outcome == "passed" and not test.flaky]
+    failing = sorted(set(must_pass or ran) - set(passing))
+    if result.timed_out:
+        fault = "The hidden tests timed out."
+    elif failing and ran:
+        fault = f"Not passing: {listing(failing, 3)}."
+    elif broke(result) or not (must_pass or succeeded(result)):
+        said = result.output.strip().rpartition("\n")[2][:200]
+        fault = f"The hidden tests ended with status {result.exit_code}: {said}"
+    else:
+        fault = (
+            "" if passed_tests(result) and not failing else "No hidden test is known to have run."
+        )
+    return Grade(fault, failing, passing)
+
+
+@dataclass(frozen=True)
+class Grader:
+    case: Case
+    clone: Repository
+    checker: Checker
+    log: Log
+
+    async def grade(self, change: Change, may_fail: Sequence[str] = ()) -> Grade:
+        """Raises GitError or SetupFailed if the case or this machine is at fault."""
+        base, commit = await blocking(self._under_hidden_tests, change)
+        no_rerun = (*self.case.must_pass, *may_fail)  # a second try could not make these count
+        # Trusted, as at its merge: or a `setup` that needs the network would build the old code.
+        run = CheckRun(commit, commit, (Check(self.case.grade),), no_rerun)
+        try:
+            (result,) = (await self.checker.run(run, self.log)).results
+        except SetupFailed as failure:
+            await self.checker.run(CheckRun(base, base, ()), self.log)  # raises if it never works
+            return Grade(str(failure))
+        return grade_of(result, self.case.must_pass)
+
+    def _under_hidden_tests(self, change: Change) -> tuple[str, str]:
+        """The result may not weaken the tests that were there, or configure their runner."""
+        clone, case = self.clone, self.case
+        base = str(clone.resolve(BRANCH))
+        result, tests, reference = (
+            commit_change(clone, base, each) for each in (change, case.tests, case.reference)
+        )
+        existing, needed = clone.files(base), clone.changed(base, reference)
+        # Only a reference can show that the goal does not call for a change to these.
+        shared = ALSO_CONFIGURE_TESTS if case.reference else ()
+        restored = [
+            path
+            for path in clone.changed(base, result)
+            if is_check_configuration(path)
+            or Path(path).name in shared
+            or (is_test_path(path) and path in existing)
+            if path not in needed
+        ]
+        tree = clone.overlay(result, tests, [*clone.changed(base, tests), *restored])
+        return base, clone.commit(tree, [base], "The result, under the hidden tests")
+
+
+@asynccontextmanager
+async def open_grader(
+    case: Case, settings: Settings, log: Path | None = None
+) -> AsyncIterator[Grader]:
+    """`settings` are the case's."""
+    (place := home() / "evals/grading").mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder = SessionFolder(Path(tempfile.mkdtemp(dir=place)))
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(blocking, delete, folder.path)
+        clone = await blocking(make_clone, case, folder.path / "clone")
+        pool = await blocking(_pool, case, clone, settings, folder)
+        checker = await checker_for(settings, pool, stack)
+        mask = Masker(secret_values(os.environ)).mask
+        yield Grader(case, clone, checker, Log(log or Path(os.devnull), mask))
+
+
+def _pool(case: Case, clone: Repository, settings: Settings, folder: SessionFolder) -> WorktreePool:
+    root = clone.location.root
+    rules = rules_for(root, settings)
+    sandbox = sandbox_for(settings, rules, Path(case.repository or root), folder)
+    timeout = settings.command_timeout
+    return WorktreePool(clone, sandbox, rules, folder.worktrees, folder.scratch, timeout)

@@ -1,0 +1,1 @@
+"""Finding a project's checks, running them, and reading their results."""

@@ -1,0 +1,151 @@
+"""The one way to run git: at a named git directory, with nothing that surprises switched on."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import cast
+
+import git as gitpython
+
+from coordinator.domain.errors import UsageError
+from coordinator.workspace.git.locate import stray_variables
+
+_CONFIG = {
+    # Nothing else runs.
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    "rerere.enabled": "false",
+    "submodule.recurse": "false",
+    # Output that can be parsed.
+    "color.ui": "false",
+    "core.bigFileThreshold": "512m",
+    "core.quotePath": "false",
+    "core.safecrlf": "false",
+    "diff.indentHeuristic": "true",
+    "diff.renameLimit": "1000",
+    "diff.suppressBlankEmpty": "false",
+    "i18n.commitEncoding": "UTF-8",
+    "i18n.logOutputEncoding": "UTF-8",
+    "trailer.separators": ":",
+    # Other tasks and sessions change refs too.
+    "core.filesRefLockTimeout": "2000",
+    "core.packedRefsTimeout": "5000",
+}
+_ENVIRONMENT = {
+    "GIT_EDITOR": "true",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+# An index of our own is one plain file that can be copied.
+_PLAIN_INDEX = {
+    "core.ignoreStat": "false",
+    "core.splitIndex": "false",
+    "core.untrackedCache": "false",
+    "index.sparse": "false",
+}
+
+
+class GitError(UsageError):
+    """A git command failed. The text is git's own."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Git:
+    git_dir: Path
+    work_tree: Path
+    config: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def configured(self, config: Mapping[str, str]) -> "Git":
+        return replace(self, config={**self.config, **config})
+
+    def with_env(self, **env: str) -> "Git":
+        return replace(self, env={**self.env, **env})
+
+    def with_index(self, index: Path) -> "Git":
+        return self.configured(_PLAIN_INDEX).with_env(GIT_INDEX_FILE=str(index))
+
+    @contextmanager
+    def scratch_index(self, copy_of: Path | None = None) -> Iterator["Git"]:
+        with tempfile.TemporaryDirectory(prefix="coordinator-index-") as folder:
+            index = Path(folder, "index")
+            if copy_of and copy_of.exists():
+                shutil.copy2(copy_of, index)  # git trusts only entries older than the index
+            yield self.with_index(index)
+
+    def text(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin, timeout=timeout)).removesuffix("\n")
+
+    def fields(self, *args: str) -> list[str]:
+        """The output of a command that was given -z."""
+        return os.fsdecode(self.run(*args)).split("\0")[:-1]
+
+    def ask(self, *args: str, timeout: float | None = None) -> str | None:
+        """None where git's answer is no, which it says with status 1."""
+        try:
+            return self.text(*args, timeout=timeout)
+        except GitError as error:
+            if error.status != 1:
+                raise
+            return None
+
+    def write_tree(self) -> str:
+        return self.text("write-tree", "--missing-ok")  # a partial clone need not fetch for this
+
+    def run(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
+        try:
+            handle = self._start(args)  # GitPython ends the process when this is dropped
+        except (OSError, ValueError, gitpython.GitCommandNotFound) as error:
+            raise GitError(f"git {args[0]} could not start: {error}") from error
+        process = cast("subprocess.Popen[bytes]", handle.proc)
+        try:
+            out, err = process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise GitError(f"git {args[0]} did not finish in {timeout:g} seconds") from None
+        if status := process.returncode:
+            said = (out[-8000:] + err[-8000:]).decode(errors="replace").strip()
+            raise GitError(f"git {args[0]}: {said or f'exit status {status}'}", status)
+        return out
+
+    def _start(self, args: Iterable[str]) -> gitpython.Git.AutoInterrupt:
+        # GitPython can add variables but not take any away.
+        unset = [word for name in stray_variables() for word in ("-u", name)]
+        env = _ENVIRONMENT | dict(self.env)
+        command = ["env", *unset, *map("=".join, env.items())] if unset else []
+        command += ["git", "--no-pager", "-C", str(self.work_tree)]
+        command += [f"--git-dir={self.git_dir}", f"--work-tree={self.work_tree}"]
+        for setting in (_CONFIG | dict(self.config)).items():
+            command += ["-c", "=".join(setting)]
+        # In a session of its own, git finishes its step whatever signal the engine gets.
+        return gitpython.Git("/").execute(
+            [*command, *args],
+            istream=subprocess.PIPE,
+            as_process=True,
+            env=env,
+            start_new_session=True,
+        )
+
+
+def nul_ended(items: Iterable[str]) -> bytes:
+    """Input for a command that was given -z."""
+    return b"".join(os.fsencode(item) + b"\0" for item in items)
+
+
+def hash_of(object_id: str) -> str:
+    """The hash function of the repository that this id is from."""
+    return "sha1" if len(object_id) == 40 else "sha256"

@@ -1,0 +1,89 @@
+"""The repository's commit hooks, as commands that can run as checks in the sandbox.
+
+A hook expects the patch to be staged, and may write to the git directory, which is read-only
+there. So it gets a throwaway one that borrows the real one's objects, config and refs.
+"""
+
+import os
+import shutil
+from pathlib import Path
+from shlex import quote
+
+from coordinator.workspace.git.command import hash_of
+from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.paths import delete, read_line, write_line
+
+_HOOKS = ("pre-commit", "commit-msg")
+
+_SCRIPT = """\
+set -e
+scratch={scratch} hooks={hooks}
+if [ -d "$scratch/untracked" ]; then mkdir -p "$hooks"; cp -R "$scratch/untracked/." "$hooks"; fi
+cp -p "$(git rev-parse --git-path index)" "$scratch/git/index"
+export GIT_DIR="$scratch/git" GIT_WORK_TREE="$PWD" GIT_INDEX_FILE="$scratch/git/index" GIT_EDITOR=:
+git read-tree --reset {commit}
+if [ "$1" = commit-msg ]; then "$hooks/$1" "$GIT_DIR/COMMIT_EDITMSG"; else "$hooks/$1"; fi"""
+
+_CONFIG = """\
+[include]
+path = "{shared}/config"
+[core]
+bare = false
+repositoryFormatVersion = 1
+[extensions]
+objectFormat = {hash}"""
+
+
+def hook_commands(
+    repository: Repository, folder: Path, base: str, commit: str, message: str
+) -> list[str]:
+    """To be run in a clean worktree at commit. What they need is put under folder."""
+    source = _hooks_folder(repository)
+    names = [name for name in _HOOKS if os.access(source / name, os.X_OK)]
+    if not names:
+        return []
+    scratch = folder / f"hooks-{commit[:12]}"
+    delete(scratch)
+    _borrow_git_dir(repository, scratch / "git", base)
+    (scratch / "git/COMMIT_EDITMSG").write_text(message.rstrip("\n") + "\n", "utf-8", "replace")
+    hooks = _provide(repository, source, commit, scratch)
+    script = _SCRIPT.format(scratch=quote(str(scratch)), hooks=quote(hooks), commit=quote(commit))
+    write_line(scratch / "run", script)
+    return [f"sh {quote(str(scratch / 'run'))} {name}" for name in names]
+
+
+def _hooks_folder(repository: Repository) -> Path:
+    location = repository.location
+    chosen = repository.config().get("core.hookspath")
+    return (
+        location.root / Path(chosen).expanduser() if chosen else location.git_dir / "hooks"
+    ).resolve()
+
+
+def _provide(repository: Repository, source: Path, commit: str, scratch: Path) -> str:
+    """Copy what the sandbox may not see, and say where the hooks will be."""
+    root, shared = repository.location.root, repository.location.git_dir
+    if source.is_relative_to(shared) or not source.is_relative_to(root):
+        return str(shutil.copytree(source, scratch / "hooks", ignore_dangling_symlinks=True))
+    # Hooks in the checkout find their helpers by relative paths, so they run from the same place.
+    tracked = repository.files(commit)
+    for file in (*source.glob("*"), *source.glob("_/*")):  # husky keeps its own files in _
+        if file.is_file() and not file.is_symlink() and str(file.relative_to(root)) not in tracked:
+            copy = scratch / "untracked" / file.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(file, copy)
+    return f"./{source.relative_to(root)}"
+
+
+def _borrow_git_dir(repository: Repository, git_dir: Path, head: str) -> None:
+    shared = repository.location.git_dir
+    write_line(git_dir / "HEAD", head)
+    write_line(git_dir / "objects/info/alternates", shared / "objects")
+    write_line(git_dir / "config", _CONFIG.format(shared=shared, hash=hash_of(head)))
+    (git_dir / "refs").mkdir()
+    listing = ("for-each-ref", "--format=%(objectname) %(refname)")
+    refs = repository.git.run(*listing, "refs/heads", "refs/remotes", "refs/tags")
+    (git_dir / "packed-refs").write_bytes(refs)
+    for name in ("shallow", "info/exclude"):
+        if content := read_line(shared / name):
+            write_line(git_dir / name, content)

@@ -1,0 +1,173 @@
+"""The user's repository: its commits, trees and refs. Nothing here touches their files."""
+
+import io
+import itertools
+import os
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from coordinator.workspace.git import trees
+from coordinator.workspace.git.command import Git, GitError
+from coordinator.workspace.git.locate import Location
+from coordinator.workspace.paths import folders_of, within
+
+NOBODY = {"user.name": "coordinator", "user.email": "coordinator@localhost"}
+SIGNING_SECONDS = 120  # time to touch a key or type a passphrase into an agent's dialog
+
+_OBJECT = re.compile(rb"[0-9a-f]+ (blob|tree|commit|tag) (\d+)\n")
+
+
+class Repository:
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self.git = Git(location.root / ".git", location.root)
+        # With no files and no index in view, no .gitattributes can hide a change from a diff.
+        self._objects = Git(
+            location.git_dir,
+            location.git_dir,
+            config={"core.attributesFile": os.devnull},
+            env={"GIT_ATTR_NOSYSTEM": "1"},
+        ).with_index(location.git_dir / "no-index")
+
+    # The user's checkout
+
+    @cached_property
+    def own_git_dir(self) -> Path:
+        """Differs from the shared one when the checkout is a linked worktree."""
+        return Path(self.git.text("rev-parse", "--absolute-git-dir"))
+
+    def branch(self) -> str | None:
+        ref = self.git.ask("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    def uncommitted(self) -> list[str]:
+        status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+        return sorted({entry[3:] for entry in self.git.fields(*status)})
+
+    def config(self) -> dict[str, str]:
+        """As the user's files have it now, with section and key in lower case."""
+        fields = self.git.fields("config", "--list", "--show-scope", "-z")
+        scoped = zip(fields[::2], fields[1::2], strict=True)
+        entries = (entry.partition("\n") for scope, entry in scoped if scope != "command")
+        return {key: value for key, _, value in entries}
+
+    def enabled(self, key: str) -> bool:
+        return self.git.ask("config", "--type=bool", key) == "true"
+
+    # Reading
+
+    def resolve(self, name: str) -> str | None:
+        """The commit by that name. A branch comes before a tag."""
+        asked = os.fsencode(f"refs/heads/{name}^{{commit}}\n{name}^{{commit}}\n")
+        answer = self.git.text("cat-file", "--batch-check", stdin=asked)
+        found = re.search(r"^([0-9a-f]+) commit ", answer, re.MULTILINE)
+        return found[1] if found else None
+
+    def tree(self, commit: str) -> str:
+        return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+
+    def is_ancestor(self, a: str, b: str) -> bool:
+        return self.git.ask("merge-base", "--is-ancestor", a, b) is not None
+
+    def diff(self, old: str, new: str) -> str:
+        return self._objects.run(*trees.PATCH, old, new, "--").decode(errors="replace")
+
+    def changed(self, old: str, new: str) -> list[str]:
+        return [change.path for change in trees.changes(self._objects, old, new)]
+
+    def files(self, commit: str) -> dict[str, str]:
+        """The blob of each regular file."""
+        entries = (entry.split("\t", 1) for entry in self.git.fields("ls-tree", "-rz", commit))
+        return {path: about.split()[2] for about, path in entries if about.startswith("100")}
+
+    def read(self, commit: str, paths: Sequence[str]) -> dict[str, bytes]:
+        if any(re.search(r"[\r\n]|^\.\.?/", path) for path in paths):  # cat-file would misread it
+            blobs = self.files(commit)
+            names = {path: blobs[path] for path in paths if path in blobs}
+        else:
+            names = {path: f"{commit}:{path}" for path in paths}
+        asked = os.fsencode("".join(f"{name}\n" for name in names.values()))
+        answer = io.BytesIO(self.git.run("cat-file", "--batch", stdin=asked))
+        return {path: blob for path in names if (blob := _next_blob(answer)) is not None}
+
+    def message(self, commit: str) -> str:
+        text = self.git.run("rev-list", "--no-commit-header", "--format=%B", "-1", commit, "--")
+        return text.decode(errors="replace").rstrip("\n")
+
+    def trailers(self, key: str, revisions: Sequence[str]) -> list[tuple[str, str]]:
+        """Each commit and value, newest first."""
+        form = f"--format=%H%x00%(trailers:key={key},valueonly,unfold,separator=%x00)"
+        listing = self.git.text("rev-list", "--no-commit-header", form, *revisions, "--")
+        rows = (line.split("\0") for line in listing.split("\n"))
+        return [(commit, value) for commit, *values in rows for value in values if value]
+
+    def patch_series(self, base: str, tip: str) -> bytes:
+        """For `git am`. A merge becomes one patch, so the series always leads to the tip's tree."""
+        commits = self.git.run("rev-list", "--reverse", "--first-parent", tip, f"^{base}", "--")
+        mail = ("--stdin", "--root", "--pretty=email", "--diff-merges=first-parent", "--stat")
+        return self._objects.run(*trees.PATCH, *mail, "--binary", stdin=commits)
+
+    # Making trees and commits
+
+    def overlay(self, base: str, source: str, paths: Sequence[str]) -> str:
+        """The tree of base, with these paths as they are in source."""
+        return trees.overlay(self._objects, base, source, paths)
+
+    def without_hunk(self, base: str, commit: str, path: str, index: int) -> str:
+        """The tree of commit, less one of that file's hunks, counted from 0 as `diff` has them."""
+        return trees.without_hunk(self._objects, base, commit, path, index)
+
+    def empty_commit(self) -> str:
+        """The base of a repository with no commit yet. Its id is always the same."""
+        who = "{} <{}> 0 +0000".format(*NOBODY.values())
+        text = f"tree {self.git.text('mktree')}\nauthor {who}\ncommitter {who}\n\nNothing yet\n"
+        return self.git.text("hash-object", "-w", "-t", "commit", "--stdin", stdin=text.encode())
+
+    def commit(self, tree: str, parents: Sequence[str], message: str, *, sign: bool = False) -> str:
+        command = ["commit-tree", tree, *(word for parent in parents for word in ("-p", parent))]
+        text = message.replace("\0", "").rstrip("\n").encode(errors="replace") + b"\n"
+        git = self.git.configured(self._missing_identity)
+        if not (sign and self.enabled("commit.gpgSign")):
+            return git.text(*command, stdin=text)
+        try:
+            return git.text(*command, "--gpg-sign", stdin=text, timeout=SIGNING_SECONDS)
+        except GitError as error:
+            advice = "commit.gpgSign is set, but signing failed. Unlock or fix the signing key."
+            raise GitError(f"{advice}\n{error}") from error
+
+    @cached_property
+    def _missing_identity(self) -> dict[str, str]:
+        known = {"user.email": os.environ.get("EMAIL", "")} | self.config()
+        return {key: value for key, value in NOBODY.items() if not known.get(key)}
+
+    # Refs
+
+    def keep(self, ref: str, commit: str) -> None:
+        self.git.run("update-ref", "--no-deref", ref, commit)
+
+    def drop(self, ref: str) -> None:
+        self.git.run("update-ref", "--no-deref", "-d", ref)
+
+    def refs(self, prefix: str) -> dict[str, str]:
+        """The commit of each ref in that folder of refs, by full name."""
+        listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", prefix)
+        return dict(line.split(" ") for line in listing.split("\n") if line)
+
+    def free_branch_name(self, wanted: str) -> str:
+        # Refs are files: a name cannot also be a folder, and on macOS case does not count.
+        taken = {ref.removeprefix("refs/heads/").lower() for ref in self.refs("refs/heads")}
+        if within(wanted.lower().rpartition("/")[0], taken):
+            wanted = wanted.replace("/", "-")
+        taken |= {folder for name in taken for folder in folders_of(name)}
+        names = itertools.chain([wanted], (f"{wanted}-{n}" for n in itertools.count(2)))
+        return next(name for name in names if name.lower() not in taken)
+
+
+def _next_blob(answer: io.BytesIO) -> bytes | None:
+    header = _OBJECT.fullmatch(answer.readline())
+    if not header:
+        return None
+    content = answer.read(int(header[2]) + 1)[:-1]
+    return content if header[1] == b"blob" else None

@@ -1,0 +1,1 @@
+"""The worktrees in which agents work and checks run."""

@@ -1,0 +1,187 @@
+"""A detached worktree in which an agent works or checks run.
+
+Every command here uses an index that only this class writes, so nothing that someone stages,
+commits or marks as unchanged in the worktree can slip into a patch or stay out of it.
+"""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from coordinator.workspace.git.command import Git, GitError
+from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.git.three_way import MERGE, PICK, Conflict, combine
+from coordinator.workspace.paths import delete, is_folder, make_writable, read_line, write_line
+from coordinator.workspace.worktrees.copy_files import copy_ignored
+from coordinator.workspace.worktrees.git_dir import Registration
+from coordinator.workspace.worktrees.snapshot import DEPENDENCIES, excluding, stage
+from coordinator.workspace.worktrees.submodules import fill_submodules
+
+__all__ = ["Conflict", "Worktree"]
+
+_CONFIG = {
+    # Files hold the bytes and modes that were committed, and every edit is noticed.
+    "core.autocrlf": "false",
+    "core.checkStat": "default",
+    "core.fileMode": "true",
+    "core.trustctime": "true",
+    # A large file that the user has not fetched stays a pointer.
+    "lfs.skipDownloadErrors": "true",
+}
+
+
+class Worktree:
+    def __init__(self, repository: Repository, path: Path) -> None:
+        self.path = path
+        self._repository = repository
+
+    @cached_property
+    def git(self) -> Git:
+        """Others use it only to read, as with `grep` and `ls-files`."""
+        offline = {"lfs.url": self._repository.location.git_dir.as_uri()}
+        git = Git(self._registration.git_dir, self._real_path, _CONFIG | offline)
+        return git.with_index(self._index)
+
+    def exists(self) -> bool:
+        return is_folder(self.path) and self._base_file.exists()
+
+    def create(self, commit: str) -> None:
+        self._discard()
+        self._registration.add(commit)
+        self.checkout(commit)
+
+    def copy_in(self, globs: Sequence[str]) -> list[str]:
+        """Copy the ignored files and folders that match from the user's checkout."""
+        return copy_ignored(self._repository, globs, self.path) if globs else []
+
+    def untracked(self) -> list[str]:
+        """Ignored paths too. A folder with nothing tracked in it is one path."""
+        listing = ("ls-files", "-z", "--others", "--directory", "--no-empty-directory")
+        return [path.rstrip("/") for path in self.git.fields(*listing)]
+
+    def checkout(self, commit: str, *, setup_files: Sequence[str] = ()) -> None:
+        """Hold exactly that commit, the spared paths and the dependency folders."""
+        try:
+            self._force(commit, setup_files)
+        except GitError:
+            if not is_folder(self.path):
+                raise
+            make_writable(self.path)
+            self._force(commit, setup_files)
+        self._settle(commit)
+
+    def snapshot(self, *, leave_out: Sequence[str] = ()) -> str:
+        """The tree of the files as they are. Changes nothing, so any process may ask."""
+        with self.git.scratch_index(copy_of=self._index) as git:
+            stage(git, leave_out)
+            return git.write_tree()
+
+    def restore(self, base: str, tree: str, *, leave_out: Sequence[str] = ()) -> None:
+        """Put HEAD at base and the files as in tree. What is no part of a patch stays."""
+        stage(self.git, leave_out)
+        self._registration.follow_sparse_checkout(base, tree)
+        self.git.run("read-tree", "--reset", "-u", tree)
+        self.git.run("update-ref", "--no-deref", "HEAD", base)
+        self._settle(base)
+        self._unstage(base)
+
+    def apply(self, onto: str, commit: str, *, setup_files: Sequence[str] = ()) -> str:
+        """The tree of onto with commit's change made to it. Raises Conflict."""
+        return self._combine(PICK, onto, commit, setup_files)
+
+    def merge(self, ours: str, theirs: str, *, setup_files: Sequence[str] = ()) -> str:
+        """The tree of their merge. Raises Conflict."""
+        return self._combine(MERGE, ours, theirs, setup_files)
+
+    def rebase(self, onto: str, commit: str, *, setup_files: Sequence[str] = ()) -> Conflict | None:
+        """Put HEAD at onto and commit's change in the files, with markers where they conflict."""
+        conflict = None
+        try:
+            self.apply(onto, commit, setup_files=setup_files)
+        except Conflict as error:
+            conflict = error
+        self._settle(onto)
+        self._unstage(onto)
+        return conflict
+
+    def remove(
+        self, *, save_as: str | None, leave_out: Sequence[str] = (), safe: str | None = None
+    ) -> str | None:
+        """Remove the worktree. Returns the commit under save_as that keeps its changes, if any.
+
+        `safe` is a tree that is kept elsewhere, and so needs no saving.
+        """
+        saved = self._repository.resolve(save_as) if save_as else None
+        if save_as and is_folder(self.path):
+            saved = self._save(save_as, saved, leave_out, safe)
+        self._discard()
+        return saved
+
+    def clear_locks(self) -> None:
+        """Only for a worktree in which nothing is running."""
+        for lock in self._registration.git_dir.rglob("*.lock"):
+            lock.unlink(missing_ok=True)
+
+    @cached_property
+    def _real_path(self) -> Path:
+        return self.path.parent.resolve() / self.path.name
+
+    @cached_property
+    def _registration(self) -> Registration:
+        return Registration(self._repository, self._real_path)
+
+    @property
+    def _index(self) -> Path:
+        return self._registration.git_dir / "coordinator-index"
+
+    @property
+    def _base_file(self) -> Path:
+        """Names the commit that the patch is built on. Written last, so it marks a whole one."""
+        return self._registration.git_dir / "coordinator-base"
+
+    def _force(self, commit: str, setup_files: Sequence[str]) -> None:
+        self._registration.follow_sparse_checkout(commit, commit)
+        self.git.run("checkout", "--quiet", "--force", "--detach", commit, "--")
+        self.git.run("clean", "-ffdxq", *excluding(DEPENDENCIES, setup_files))
+
+    def _settle(self, base: str) -> None:
+        fill_submodules(self.git, self._repository.location.root, self._registration.git_dir)
+        self._registration.link()
+        self._registration.publish(self._index)
+        write_line(self._base_file, base)
+
+    def _unstage(self, base: str) -> None:
+        """So that a plain `git diff` in the worktree shows the patch."""
+        self.git.with_index(self._registration.git_dir / "index").run("read-tree", "--reset", base)
+
+    def _combine(
+        self, how: Sequence[str], ours: str, theirs: str, setup_files: Sequence[str]
+    ) -> str:
+        self.checkout(ours, setup_files=setup_files)
+        self._registration.follow_sparse_checkout(theirs, theirs)
+        return combine(self._repository, self.git, how, theirs)
+
+    def _save(
+        self, ref: str, earlier: str | None, leave_out: Sequence[str], safe: str | None
+    ) -> str | None:
+        if not (base := read_line(self._base_file)):  # half made, or its git directory is gone
+            base = self._repository.empty_commit()
+            self._registration.add(base)
+        make_writable(self.path)
+        tree = self.snapshot(leave_out=leave_out)
+        parents = [base, earlier] if earlier else [base]
+        if tree == safe or tree in map(self._repository.tree, parents):
+            return earlier
+        saved = self._repository.commit(tree, parents, f"Keep unmerged work of {self.path.name}")
+        self._repository.keep(ref, saved)
+        return saved
+
+    def _discard(self) -> None:
+        # Moved aside first, so that a half-deleted folder is never taken for someone's work.
+        aside = self.path.with_name(f".{self.path.name}.removed")
+        delete(aside)
+        if os.path.lexists(self.path):
+            self.path.rename(aside)
+        self._registration.remove()
+        delete(aside)

@@ -1,0 +1,30 @@
+import os
+
+import pytest
+
+from coordinator.workspace.git.command import GitError
+
+
+def test_a_failure_carries_gits_own_message(repository):
+    with pytest.raises(GitError, match="Not a valid object name nothing"):
+        repository.is_ancestor("nothing", "HEAD")
+
+
+def test_git_is_out_of_reach_of_a_signal_to_our_process_group(repo, repository):
+    repo.git("config", "alias.group", "!ps -o pgid= -p $$")
+    assert int(repository.git.text("group")) != os.getpgrp()
+
+
+def test_a_deadline_ends_git_and_its_children(repo, repository):
+    repo.git("config", "alias.hang", "!sleep 300")
+    with pytest.raises(GitError, match="did not finish"):
+        repository.git.run("hang", timeout=0.1)
+
+
+def test_inherited_variables_change_nothing(repo, repository, worktree, agent, monkeypatch):
+    agent.write({"a.txt": "a\nmore\n"})
+    for name in ("DIR", "INDEX_FILE", "OBJECT_DIRECTORY", "WORK_TREE", "EXTERNAL_DIFF"):
+        monkeypatch.setenv(f"GIT_{name}", "/nowhere")
+    monkeypatch.setenv("GIT_DIFF_OPTS", "-u0")
+    monkeypatch.setenv("GIT_GLOB_PATHSPECS", "1")
+    assert repository.diff(repo.head, worktree.snapshot()).endswith(" a\n+more\n")
