@@ -6,6 +6,7 @@ from typing import Any
 
 from coordinator.agents.prompts import Prompts
 from coordinator.agents.roles import Role
+from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.requests import budget_request
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Job
@@ -37,6 +38,11 @@ class AgentServices:
     gateway: Gateway
     sandbox: Sandbox
     repomap: RepoMap
+
+    def role(self, name: str) -> Role:
+        if name not in self.roles:
+            raise UsageError(f"The role {name} no longer exists. Restore it, and resume.")
+        return self.roles[name]
 
 
 @dataclass(frozen=True)

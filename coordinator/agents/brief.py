@@ -15,6 +15,7 @@ INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 RUNTIMES = ("python", "python3", "node", "npm", "go", "cargo", "java", "make", "gcc")
 MAP_TOKENS = {"plan": 4000, "work": 1500, "answer": 2000}
 SEES_ATTACHMENTS = ("plan", "work", "review")
+MAX_CORRECTIONS = 20
 HUNK = re.compile(r"@@ \S+ \+(\d+)")
 
 
@@ -24,7 +25,7 @@ async def introduction(agent: Agent, model: str, window: int) -> ev.AgentStarted
         "goal": state.start.goal,
         "rules": state.start.rules,
         "decisions": state.decisions,
-        "corrections": [c for c in state.corrections if c.task or role.submits != "plan"],
+        "corrections": state.corrections_for(agent.job.task)[-MAX_CORRECTIONS:],
         "task": agent.task,
         "system": f"{platform.system()} {platform.machine()}",
         "runtimes": _runtimes(),

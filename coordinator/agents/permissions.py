@@ -6,7 +6,7 @@ from typing import Literal
 from coordinator.agents.agent import AgentServices
 from coordinator.domain.command_policy import Verdict, judge
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.requests import Job, Request
+from coordinator.domain.session.requests import CommandRequest, Job
 
 
 class Refused(Exception):
@@ -61,8 +61,7 @@ def permit(
     if verdict.action == "refuse":
         raise Refused(f"Not run, nor any part of it. {' '.join(verdict.reasons)}", "policy")
     if verdict.action == "ask":
-        request = Request(
-            kind="command",
+        request = CommandRequest(
             job=job,
             agent=agent,
             subject=subject,

@@ -71,6 +71,12 @@ def assignable(roles: dict[str, Role]) -> dict[str, Role]:
     return {name: role for name, role in roles.items() if role.submits == "work"}
 
 
+def own_reviewers(roles: dict[str, Role]) -> list[str]:
+    """The reviewing roles that a repository has added."""
+    reviewing = (name for name, role in roles.items() if role.submits == "review")
+    return [name for name in reviewing if name not in ("reviewer", "security")]
+
+
 def prompt_folders(root: Path) -> list[Path]:
     return [root / OVERRIDES / "prompts", BUNDLED / "prompts"]
 

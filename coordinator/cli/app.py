@@ -13,7 +13,7 @@ from coordinator.cli.options import with_shared_options
 PANELS = {
     "Work": ("run", ["start", "resume", "run", "demo"]),
     "Answer": ("answer", ["approve", "reply", "reject"]),
-    "Steer": ("answer", ["say", "stop", "undo"]),
+    "Steer": ("answer", ["say", "cancel", "retry", "undo", "stop", "end"]),
     "Read": ("inspect", ["status", "sessions", "diff", "logs", "report"]),
     "Measure": ("eval", ["stats"]),
     "Upkeep": ("maintain", ["init", "doctor", "gc", "audit", "export"]),

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from coordinator.agents.roles import assignable, load_roles
+from coordinator.agents.roles import assignable, load_roles, own_reviewers
 from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
 from coordinator.domain.input_limits import MAX_GOAL_CHARS
@@ -43,9 +43,9 @@ def create_session(
     if not (settings.model or settings.agent or scripted):
         raise UsageError(NO_MODEL)
     known = load_roles(location.root)
-    for name in settings.roles.keys() - known.keys():
+    if unknown := settings.roles.keys() - known.keys():
         raise UsageError(
-            f"The setting `roles.{name}` names no role. Use one of: {', '.join(known)}."
+            f"The setting `roles.{min(unknown)}` names no role. Use one of: {', '.join(known)}."
         )
     roles = list(assignable(known))
     if plan and (faults := plan_faults(plan, roles, {})):
@@ -71,6 +71,7 @@ def create_session(
         limits=settings.limits,
         flags=to_remember(flags),
         roles=roles,
+        reviewers=own_reviewers(known),
         uncommitted=[visible(path) for path in repository.uncommitted()[:100]],
         attachments=list(files),
         scripted=scripted,

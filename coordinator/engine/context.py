@@ -1,14 +1,13 @@
-"""What every job works with."""
+"""What a job is given. It hands its helpers only the parts that they use."""
 
-import asyncio
-from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from coordinator.agents.agent import AgentServices
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.state import State
-from coordinator.engine.checks.local import Checker
+from coordinator.engine.checks.run import SessionChecks
 from coordinator.engine.checks.worktree_pool import WorktreePool
+from coordinator.engine.session_branch import SessionBranch
 from coordinator.journal.logs import Log
 from coordinator.journal.recorder import Recorder
 from coordinator.workspace.git.repository import Repository
@@ -20,11 +19,8 @@ class SessionContext:
     repository: Repository
     services: AgentServices
     pool: WorktreePool
-    checker: Checker
-    # By commit, so that two jobs that need the same results run the checks once.
-    checking: defaultdict[str, asyncio.Lock] = field(
-        default_factory=lambda: defaultdict(asyncio.Lock)
-    )
+    checks: SessionChecks
+    branch: SessionBranch
 
     @property
     def state(self) -> State:
@@ -35,7 +31,3 @@ class SessionContext:
 
     def log(self, name: str) -> Log:
         return self.recorder.log(name)
-
-    def keep(self, name: str, commit: str) -> None:
-        """Blocks. Whatever commit the journal names must first be safe from git's clean-up."""
-        self.repository.keep(self.recorder.folder.ref(name), commit)

@@ -38,7 +38,7 @@ async def run_reader(
         agent = Agent(
             services=ctx.services,
             id=id,
-            role=ctx.services.roles[role],
+            role=ctx.services.role(role),
             job=job,
             worktree=worktree,
             commit=commit,

@@ -12,6 +12,7 @@ from coordinator.domain.lifecycle.refusals import refusal
 from coordinator.domain.lifecycle.requests import withdraw_requests
 from coordinator.domain.lifecycle.schedule import due_jobs
 from coordinator.domain.session import events as ev
+from coordinator.domain.session.fold import IllegalEvent
 from coordinator.domain.session.orders import Answer, Order
 from coordinator.domain.session.requests import Job, Standing
 from coordinator.engine.context import SessionContext
@@ -36,7 +37,7 @@ class Scheduler:
         wake_dir = asyncio.create_task(self._watch_inbox(closing))
         try:
             while self._turn():
-                with suppress(TimeoutError):  # to notice a closed app, or do without a doorbell
+                with suppress(TimeoutError):  # to notice a closed app, or do without the watcher
                     async with asyncio.timeout(0.5):
                         await self._wake.wait()
                 self._wake.clear()
@@ -53,9 +54,9 @@ class Scheduler:
             self._apply_order(order, id)
         self._give_standing_answers()
         if not self._state.over_budget and (
-            moot := withdraw_requests(self._state, lambda r: not r.job)
+            obsolete := withdraw_requests(self._state, lambda r: not r.job)
         ):
-            self._ctx.record(*moot)
+            self._ctx.record(*obsolete)
         if self._state.end or self._state.paused:
             return False
         # What a cancelled job was using is free only once it has wound down.
@@ -72,14 +73,14 @@ class Scheduler:
 
     def _apply_order(self, order: Order, id: int | None = None) -> None:
         recorder = self._ctx.recorder
-        if reason := refusal(self._state, order):
-            if id is not None:
-                recorder.journal.inbox.release(id)
-                recorder.record(
-                    ev.OrderRefused(order=type(order).__name__, reason=reason), taking=id
-                )
-            return
-        recorder.record(*consequences(self._state, order), taking=id)
+        if not (reason := refusal(self._state, order)):
+            try:
+                return recorder.record(*consequences(self._state, order), taking=id)
+            except IllegalEvent as error:  # left in the inbox, it would stop every later engine
+                reason = str(error)
+        if id is not None:
+            recorder.journal.inbox.release(id)
+            recorder.record(ev.OrderRefused(order=type(order).__name__, reason=reason), taking=id)
 
     def _interrupt(self, entry: ev.Entry) -> None:
         if isinstance(entry.event, ev.AgentEvent):
@@ -93,14 +94,15 @@ class Scheduler:
     def _give_standing_answers(self) -> None:
         for request in list(self._state.requests.values()):
             # What has just been tried in vain gets its next try from the next invocation.
-            futile = request.obstructed and request.id not in self._inherited
+            obstructed = request.kind == "land" and request.obstructed
+            futile = obstructed and request.id not in self._inherited
             if covered_by(self._standing, request) and not futile:
                 self._apply_order(
                     Answer(request=request.id, decision="approve", confirmed=True, by="standing")
                 )
 
     def _start(self, job: Job) -> None:
-        if job.task and self._state.tasks[job.task].started_at is None:
+        if job.task and self._state.tasks[job.task].phase == "pending":
             self._ctx.record(ev.TaskStarted(task=job.task))
         self._jobs[job] = asyncio.create_task(run_job(self._ctx, job))
         self._jobs[job].add_done_callback(lambda _: self._wake.set())

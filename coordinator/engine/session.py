@@ -10,16 +10,16 @@ from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
+from coordinator.agents.agent import AgentServices
 from coordinator.domain.errors import UsageError
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.orders import Stop
+from coordinator.domain.session.orders import End, Stop
 from coordinator.domain.session.requests import Job, Standing
 from coordinator.domain.session.state import State
 from coordinator.domain.settings import FROZEN_KEYS, Settings
 from coordinator.engine.context import SessionContext
 from coordinator.engine.jobs.cleanup import clean_up, remove_strays
 from coordinator.engine.scheduler import Scheduler
-from coordinator.engine.session_branch import reconcile_branch
 from coordinator.engine.task.route import routing_warning
 from coordinator.engine.wiring import build_context
 from coordinator.journal.folder import SessionFolder
@@ -64,15 +64,16 @@ async def run_engine(
         recorder.listeners += filter(None, [on_event])
         state = recorder.state
         settings = load_settings(Path(state.start.root), flags, state.flags)
-        if not (gateway or state.end):
+        ending = any(isinstance(order, End) for order in recorder.journal.inbox.waiting().values())
+        if not (gateway or state.end or ending):
             _load_models(settings)
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
         ctx = await build_context(recorder, settings, stack, gateway, origin)
         try:
             await _recover(ctx)
-            stack.push_async_callback(blocking, remove_strays, ctx)
+            stack.push_async_callback(blocking, remove_strays, ctx.recorder, ctx.pool)
             if not state.end:
-                ctx.record(_started(ctx, flags, standing))
+                ctx.record(_started(ctx.state, ctx.services, flags, standing))
                 watched = folder.viewers_lock
                 await Scheduler(ctx, standing, lambda: stay_for_apps and is_held(watched)).run()
             if state.end:
@@ -107,31 +108,29 @@ async def _recover(ctx: SessionContext) -> None:
             await blocking(ctx.pool.worktree(Path(path).name).clear_locks)
     if not ctx.state.end:
         with suppress(InTheWay):  # the job that needs the branch will say so
-            await reconcile_branch(ctx)
+            await ctx.branch.reconcile()
 
 
 def _started(
-    ctx: SessionContext, flags: Mapping[str, Any], standing: Sequence[Standing]
+    state: State, services: AgentServices, flags: Mapping[str, Any], standing: Sequence[Standing]
 ) -> ev.Event:
-    settings, sandbox = ctx.services.settings, ctx.services.sandbox
-    earlier = {
-        k: v for k, v in ctx.state.flags.items() if k != "api_base" or v == settings.api_base
-    }
+    settings, sandbox = services.settings, services.sandbox
+    earlier = {k: v for k, v in state.flags.items() if k != "api_base" or v == settings.api_base}
     return ev.EngineStarted(
         pid=os.getpid(),
         user=_user(),
         model=settings.agent or settings.model,
         sandbox=sandbox.name,
         gaps=list(sandbox.gaps),
-        warnings=list(filter(None, [routing_warning(settings), _frozen(ctx, flags)])),
+        warnings=list(filter(None, [routing_warning(settings), _frozen(state, services, flags)])),
         limits=settings.limits,
         flags=earlier | to_remember(flags),
         standing=list(standing),
     )
 
 
-def _frozen(ctx: SessionContext, flags: Mapping[str, Any]) -> str | None:
-    now, frozen = ctx.services.settings.rules.model_dump(), ctx.state.start.rules.model_dump()
+def _frozen(state: State, services: AgentServices, flags: Mapping[str, Any]) -> str | None:
+    now, frozen = services.settings.rules.model_dump(), state.start.rules.model_dump()
     keys = ", ".join(key for key in sorted(FROZEN_KEYS & flags.keys()) if now[key] != frozen[key])
     return (
         f"Ignored, as checks and guards are frozen when a session starts: {keys}." if keys else None

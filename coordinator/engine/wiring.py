@@ -11,8 +11,10 @@ from coordinator.agents.roles import load_roles
 from coordinator.domain.secrets import Masker, env_file_values, secret_values
 from coordinator.domain.settings import FrozenSettings, Settings
 from coordinator.engine.checks.cluster import checker_for
+from coordinator.engine.checks.run import SessionChecks
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.engine.context import SessionContext
+from coordinator.engine.session_branch import SessionBranch
 from coordinator.journal.folder import SessionFolder, home
 from coordinator.journal.recorder import Recorder
 from coordinator.models.calls import Gateway
@@ -51,8 +53,9 @@ async def build_context(
     pool = WorktreePool(
         repository, sandbox, start.rules, folder.worktrees, folder.scratch, settings.command_timeout
     )
-    checker = await checker_for(settings, pool, stack)
-    return SessionContext(recorder, repository, services, pool, checker)
+    checks = SessionChecks(recorder, await checker_for(settings, pool, stack))
+    branch = SessionBranch(recorder, repository)
+    return SessionContext(recorder, repository, services, pool, checks, branch)
 
 
 def sandbox_for(

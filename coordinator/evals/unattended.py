@@ -81,4 +81,5 @@ def _outcome_of(request: Request) -> Outcome:
     """An error is the fault of the provider or the machine, and says nothing of the model."""
     if request.kind == "budget":
         return "over budget"
-    return "error" if not request.agent or request.by_provider else "failed"
+    by_model = request.kind == "failure" and request.agent and not request.by_provider
+    return "failed" if by_model else "error"

@@ -1,14 +1,16 @@
-"""The engine's pen: everything that it writes down is masked, stored and folded here."""
+"""Every event of the engine's is masked, tried, stored and folded here."""
 
+import sqlite3
 from collections.abc import Callable
+from copy import deepcopy
 from typing import NoReturn
 
 from coordinator.domain.checks.results import CheckResult
 from coordinator.domain.lifecycle.requests import open_request
 from coordinator.domain.secrets import Masker, masked
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.fold import apply
-from coordinator.domain.session.requests import Request
+from coordinator.domain.session.fold import IllegalEvent, apply, apply_strictly
+from coordinator.domain.session.requests import PermissionRequest, Request
 from coordinator.journal import snapshots
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.logs import Log, log_path
@@ -24,14 +26,23 @@ class Recorder:
         self.folder = folder
         self.journal = Journal(folder.journal)
         self.state = snapshots.load_state(self.journal)
+        # Jobs hold parts of `state`, so events are tried on a copy that can be thrown away.
+        self._trial = deepcopy(self.state)
         self.masker = Masker()
         self.listeners: list[Callable[[ev.Entry], None]] = []
         self._logs: dict[str, Log] = {}
 
     def record(self, *events: ev.Event, taking: int | None = None) -> None:
-        """All of them or none."""
-        before = self.state.seq
-        for entry in self.journal.append([masked(event, self.masker) for event in events], taking):
+        """All of them or none. Raises IllegalEvent, rather than store what could not be read."""
+        before, safe = self.state.seq, [masked(event, self.masker) for event in events]
+        try:
+            for event in safe:
+                apply_strictly(self._trial, event)
+            entries = self.journal.append(safe, taking)
+        except (IllegalEvent, sqlite3.Error):
+            self._trial = deepcopy(self.state)
+            raise
+        for entry in entries:
             apply(self.state, entry)
             for listener in self.listeners:
                 listener(entry)
@@ -42,9 +53,8 @@ class Recorder:
         self.record(open_request(self.state, request))
         raise Waiting
 
-    def ask(self, request: Request) -> ev.RequestAnswered:
+    def ask(self, request: PermissionRequest) -> ev.RequestAnswered:
         """The answer about this request's subject. Until there is one, the job waits."""
-        assert request.subject
         return self.state.answer_about(request.subject) or self.wait_for(request)
 
     def results(self, commit: str) -> list[CheckResult]:

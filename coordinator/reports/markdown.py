@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from coordinator.domain.checks.results import CheckResult, describe, failing
 from coordinator.domain.lifecycle.status import task_statuses
 from coordinator.domain.session.state import State, TaskState
-from coordinator.domain.text import cost, duration, first_line
+from coordinator.domain.text import clipped, cost, duration, first_line
 from coordinator.domain.usage import Usage
 from coordinator.journal.store import Journal
 
@@ -33,10 +33,8 @@ def render_facts(state: State, journal: Journal) -> str:
     lost = [t for t in state.tasks.values() if t.outcome in ("failed", "rejected")]
     parts = [
         _tasks(state),
-        _section("Not merged", (f"`{task.id}`: {first_line(task.reason, 200)}" for task in lost)),
-        _section(
-            "Replanned", (f"`{id}`: {first_line(why, 200)}" for id, why in state.replaced.items())
-        ),
+        _section("Not merged", _reasons(lost)),
+        _section("Replanned", _reasons(t for t in state.replaced.values() if t.reason)),
         _section("Tests", _tests(state, journal)),
         _section("Not covered", (f"`{id}`: {text}" for id, texts in uncovered for text in texts)),
         _section("Risks", (f"`{id}`: {text}" for id, texts in risks for text in texts)),
@@ -46,13 +44,17 @@ def render_facts(state: State, journal: Journal) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _reasons(tasks: Iterable[TaskState]) -> Iterator[str]:
+    return (f"`{task.id}`: {first_line(task.reason, 200)}" for task in tasks)
+
+
 def _section(title: str, items: Iterable[str]) -> str:
     lines = ["- " + item.replace("\n", "\n  ") for item in items]
     return "\n".join([f"## {title}", "", *lines]) if lines else ""
 
 
 def _table(title: str, intro: str, *rows: Iterable[object]) -> str:
-    cells = [[first_line(str(spec)).replace("|", r"\|") for spec in row] for row in rows]
+    cells = [[first_line(str(cell)).replace("|", r"\|") for cell in row] for row in rows]
     cells.insert(1, ["---"] * len(cells[0]))
     return "\n".join([f"## {title}", "", intro, "", *(f"| {' | '.join(row)} |" for row in cells)])
 
@@ -86,7 +88,8 @@ def _answers(state: State) -> Iterator[str]:
         what = f"the {kind}" + (f" of `{request.task}`" if request.task else "")
         if request.kind not in ("plan", "patch", "land"):
             what += f" ({first_line(request.summary, 80)})"
-        yield f"{who} {verbs[answer.decision]} {what}" + (f": {answer.text}" if answer.text else "")
+        words = f": {clipped(answer.text, 500)}" if answer.text else ""
+        yield f"{who} {verbs[answer.decision]} {what}{words}"
 
 
 def _spending(state: State) -> str:

@@ -10,7 +10,17 @@ from coordinator.agents.compaction import estimate_tokens
 from coordinator.domain.errors import UsageError
 from coordinator.domain.session import events as ev
 from tests.support.endpoint import Say, call, raw_call
-from tests.support.team import EVERYTHING, KEY, SUBMIT, edit, one_file, shell, task, write
+from tests.support.team import (
+    EVERYTHING,
+    KEY,
+    SUBMIT,
+    changes_requested,
+    edit,
+    one_file,
+    shell,
+    task,
+    write,
+)
 
 TAX = write("tax.py", "RATE = 1\n")
 PNG = base64.b64decode(
@@ -198,3 +208,13 @@ async def test_images_go_to_a_model_that_can_see_and_others_get_a_note(team, mod
     assert "It fell over with [secret:" in planner.text
     assert json.dumps(executor.body).count("data:image/png") == 2 * sees
     assert ("cannot see" in planner.text) == ("cannot see" in executor.news) == (not sees)
+
+
+async def test_a_reviewing_role_of_the_repositorys_own_reads_each_patch_and_can_refuse(team):
+    role = 'description = "Accessibility."\nsubmits = "review"\ntools = ["read_file"]\n'
+    team.repo.commit({".coordinator/roles/access.toml": role, ".coordinator/prompts/access.md": ""})
+    team.plans(one_file("tax"))
+    team.roles["access"] = [changes_requested("tax.py", 1, "No label.")]
+    await team.run(*EVERYTHING, max_attempts=1)
+
+    assert "The access asks for changes" in team.waiting("failure").reasons[0]

@@ -136,7 +136,8 @@ async def test_a_persons_reply_makes_a_new_commit_that_is_asked_about_anew(team)
         team.session.send(Answer(request=first.id, decision="approve"))
     await team.run(*EVERYTHING)
     for role in ("executor", "reviewer"):
-        assert "About tax: Double it." in team.asked(role, "till")[0].text
+        assert "Double it." not in team.asked(role, "till")[0].text
+    assert "About tax: Double it." in team.asked("reviewer", "tax")[1].text
 
 
 async def test_spent_attempts_ask_a_person_who_can_grant_more(team):

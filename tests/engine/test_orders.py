@@ -68,7 +68,7 @@ async def test_cancelling_keeps_the_work_and_a_retry_starts_afresh(team):
     async with team.engine(*EVERYTHING) as engine:
         await team.until(lambda: running_commands(team))
         team.session.send(Steer(task="tax", action="cancel"))
-        await team.until(lambda: team.session.requests() and team.state.reported)
+        await team.until(lambda: team.session.requests() and team.state.phase == "awaiting_landing")
         team.executors["tax"] = one_file("tax")[1]
         team.session.send(Steer(task="tax", action="retry"))
         await engine
@@ -145,3 +145,18 @@ async def test_a_stop_for_an_engine_that_died_does_not_stop_the_next(team):
 
     assert await team.run(*EVERYTHING, candidates=2) == "done"
     assert "frozen" in team.state.engine.warnings[0]
+
+
+async def test_ending_a_session_keeps_its_work_and_needs_no_model(team, monkeypatch):
+    team.plans(one_file("a"), one_file("b"))
+    await team.run("plan")
+    team.answer("patch", "approve", task="a")
+    await team.run()
+    unmerged = team.waiting("patch", "b").commit
+    monkeypatch.delenv("COORDINATOR_MODEL")
+    monkeypatch.delenv("OPENAI_API_KEY")
+
+    assert "The session was ended." in team.cli("end")
+    assert team.states == {"a": "merged", "b": "failed"} and "a.py" in team.merged_files()
+    assert team.repo.git("for-each-ref", "--contains", unmerged)
+    assert len(team.repo.git("worktree", "list").splitlines()) == 1

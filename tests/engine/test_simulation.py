@@ -67,9 +67,9 @@ class Promises:
             assert "Error" not in request.summary and "Git" not in request.summary, request
         if request.kind == "patch":
             assert request.commit in self.passed & self.reviewed, "3: asked about a failing patch"
-            assert request.commit not in [r.commit for r in self.requests.values()], (
-                "5: asked twice"
-            )
+            assert request.commit not in [
+                r.commit for r in self.requests.values() if r.kind == "patch"
+            ], "5: asked twice"
         self.requests[request.id] = request
 
     def is_sound(self, commit):

@@ -6,7 +6,7 @@ from coordinator.client.session import Session
 from coordinator.domain.checks.results import CaseResult, CheckResult, Evidence, Risk
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.plan import Plan, Task
-from coordinator.domain.session.requests import Job, Request
+from coordinator.domain.session.requests import Job
 from coordinator.domain.settings import FrozenSettings, Limits
 from coordinator.domain.submissions import Delivery
 from coordinator.domain.usage import Usage
@@ -141,9 +141,8 @@ class Scene:
         self.add(ev.TaskMerged(task=id, commit="9c1e7ab" * 5, patch="p", checked_as="p"))
 
     def ask(self, kind, id, summary, **more):
-        request = Request(
-            id=f"{kind}-{id}", kind=kind, job=Job("work", id), summary=summary, **more
-        )
+        request = {"id": f"{kind}-{id}", "kind": kind, "job": Job("work", id), "subject": id}
+        request |= {"summary": summary, **more}
         self.add(ev.RequestOpened(task=id, request=request))
 
     def mid_flight(self):

@@ -16,7 +16,7 @@ Block = schema.TextContentBlock | schema.ImageContentBlock
 
 
 @dataclass(frozen=True)
-class PermissionRequest:
+class PendingPermission:
     """The agent waits for leave to make a call."""
 
     call: schema.ToolCallUpdate
@@ -89,7 +89,7 @@ class AcpConnection:
     async def request_permission(
         self, tool_call: schema.ToolCallUpdate, options: list[schema.PermissionOption], **_: Any
     ) -> schema.RequestPermissionResponse:
-        request = PermissionRequest(tool_call, asyncio.get_running_loop().create_future())
+        request = PendingPermission(tool_call, asyncio.get_running_loop().create_future())
         self.arrivals.put_nowait(request)
         # Never "always": the agent would stop asking, and might save that in the worktree.
         once = next((option for option in options if option.kind == "allow_once"), None)

@@ -69,7 +69,8 @@ def _find(agent: Agent, program: Program) -> Path:
 
 def _get_consent(agent: Agent, program: Program) -> None:
     state, topic = agent.services.recorder.state, f"unconfined {program.name} "
-    asked = (id for id, it in state.closed.items() if (it.subject or "").startswith(topic))
+    commands = (request for request in state.closed.values() if request.kind == "command")
+    asked = (request.id for request in commands if request.subject.startswith(topic))
     if any(state.answers[id].decision == "approve" for id in asked if id in state.answers):
         return
     retries = sum(request.kind == "failure" for request in state.closed.values())

@@ -7,7 +7,7 @@ said to the agent, or asked of a person, ends the turn.
 import asyncio
 from contextlib import suppress
 
-from coordinator.agents.acp.connection import AcpConnection, PermissionRequest
+from coordinator.agents.acp.connection import AcpConnection, PendingPermission
 from coordinator.agents.acp.fenced_tools import FencedTools
 from coordinator.agents.acp.history import History
 from coordinator.agents.acp.permissions import PERMISSION, Action
@@ -30,7 +30,7 @@ class Turn:
         )
         self._transcript = TurnRecorder(agent, connection.program, history.spent)
         self._call: tuple[str, str] | None = None  # of one of our tools, which ends the turn
-        self._unanswered: list[PermissionRequest] = []
+        self._unanswered: list[PendingPermission] = []
         self._is_over = False
 
     async def take(self) -> None:
@@ -82,14 +82,14 @@ class Turn:
         return left > 0
 
     def _receive(self, arrival: object) -> None:
-        if isinstance(arrival, PermissionRequest):
+        if isinstance(arrival, PendingPermission):
             self._unanswered.append(arrival)
         elif arrival is self._connection.turn:
             self._is_over = True
         else:
             self._transcript.note(arrival)
 
-    def _judge(self, request: PermissionRequest) -> None:
+    def _judge(self, request: PendingPermission) -> None:
         action = self._transcript.asked(request.call)
         if not self._may(action):
             self._call = PERMISSION, action.model_dump_json(exclude_defaults=True)

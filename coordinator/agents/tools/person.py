@@ -7,7 +7,7 @@ from coordinator.agents.tools.base import Result, Tool, ToolContext
 from coordinator.domain.patches.scope import escapes, is_malformed
 from coordinator.domain.patches.validation import holders
 from coordinator.domain.session.plan import Glob
-from coordinator.domain.session.requests import Request
+from coordinator.domain.session.requests import QuestionRequest, ScopeRequest
 
 
 class Ask(Tool):
@@ -17,8 +17,8 @@ class Ask(Tool):
 
     async def run(self, context: ToolContext) -> Result:
         agent, subject = context.agent, context.call.subject
-        request = Request(
-            kind="question", job=agent.job, agent=agent.id, subject=subject, summary=self.question
+        request = QuestionRequest(
+            job=agent.job, agent=agent.id, subject=subject, summary=self.question
         )
         answer = agent.services.recorder.ask(request)
         text = {
@@ -46,14 +46,13 @@ class RequestScope(Tool):
         )
         return Result(f"Granted: {self.summary}.", "granted")
 
-    def _request(self, context: ToolContext) -> Request:
+    def _request(self, context: ToolContext) -> ScopeRequest:
         state = context.agent.services.recorder.state
         assert context.agent.task
         if escaping := [path for path in self.paths if escapes(path) or is_malformed(path)]:
             raise Refused(f"Not globs of the repository's files: {', '.join(escaping)}.", "scope")
         others = [task.id for task in holders(state, context.agent.task, self.paths)]
-        return Request(
-            kind="scope",
+        return ScopeRequest(
             job=context.agent.job,
             agent=context.agent.id,
             subject=context.call.subject,

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from coordinator.cli.options import session_of, show
+from coordinator.domain.errors import UsageError
 from coordinator.domain.session import orders
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A request, as `status` lists them.")]
@@ -48,6 +49,16 @@ def say(context: typer.Context, task: Task, text: str) -> None:
     _send(context, orders.Say(task=task, text=text), f"Sent to {task}.")
 
 
+def cancel(context: typer.Context, task: Task) -> None:
+    """Stop a task for good. Its work is kept under a private ref, and what needs it is blocked."""
+    _send(context, orders.Steer(task=task, action="cancel"), f"{task} is cancelled.")
+
+
+def retry(context: typer.Context, task: Task) -> None:
+    """Start a task again from the session branch, with a fresh executor."""
+    _send(context, orders.Steer(task=task, action="retry"), f"{task} will start again.")
+
+
 def undo(context: typer.Context, task: Task) -> None:
     """Take a merged task, and those that depend on it, back off the session branch."""
     _send(context, orders.Steer(task=task, action="undo"), f"{task} will be undone.")
@@ -64,6 +75,21 @@ def stop(context: typer.Context) -> None:
     session.send(orders.Stop())
     wait_until_free(session.folder.engine_lock)
     show("Paused. Continue with `coordinator resume`.")
+
+
+def end(context: typer.Context) -> None:
+    """Close the session without landing. Its work stays in git, and its worktrees are removed."""
+    from coordinator.cli.engine import run_until_idle
+    from coordinator.cli.output.status import what_next
+    from coordinator.journal.locks import wait_until_free
+
+    session = session_of(context)
+    session.send(orders.End())
+    wait_until_free(session.folder.engine_lock)
+    run_until_idle(session, {}, [])  # in case no engine was there to take the order
+    if not session.state.end:
+        raise UsageError("The session could not be ended just then. Try again.")
+    show(what_next(session))
 
 
 def _send(context: typer.Context, order: orders.Order, done: str) -> None:

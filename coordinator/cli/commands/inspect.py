@@ -48,7 +48,7 @@ def diff(
         text = session.merged_diff()
     else:
         work = session.task(task).work
-        text = session.live_diff(work) if work.stage == "execute" else session.patch_diff(work)
+        text = session.live_diff(work) if work.phase == "executing" else session.patch_diff(work)
     if sys.stdout.isatty():
         show(text, end="")
     else:  # for another program, so with nothing spelled out

@@ -32,10 +32,7 @@ def status_json(session: Session) -> dict[str, Any]:
             for id, status in task_statuses(state).items()
         ]
         or _proposed_json(state),
-        "approvals": [
-            {field: getattr(request, field) for field in REQUEST_FIELDS}
-            for request in session.requests()
-        ],
+        "approvals": [_request_json(request) for request in session.requests()],
         "usage": {
             "input_tokens": state.usage.input_tokens,
             "output_tokens": state.usage.output_tokens,
@@ -137,6 +134,11 @@ def _patch_lines(patch: Patch) -> Iterator[str]:
 def _quoted(label: str, text: str) -> str:
     """On one line, so that a model's words cannot pass for a line of evidence."""
     return " ".join(f"{label}: {clipped(text, LONGEST_TEXT)}".split())
+
+
+def _request_json(request: Request) -> dict[str, Any]:
+    fields = {**request.model_dump(), "task": request.task}
+    return {key: fields[key] for key in REQUEST_FIELDS}
 
 
 def _task_json(state: State, task: TaskState, status: str) -> dict[str, Any]:

@@ -7,12 +7,25 @@ from coordinator.domain.lifecycle.requests import withdraw_requests
 from coordinator.domain.lifecycle.schedule import unused_worktrees
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Answer
-from coordinator.domain.session.requests import Request, Standing
+from coordinator.domain.session.requests import (
+    BudgetRequest,
+    Checkpoint,
+    CommandRequest,
+    FailureRequest,
+    LandRequest,
+    PatchRequest,
+    PlanRequest,
+    QuestionRequest,
+    Request,
+    ScopeRequest,
+    Standing,
+)
 from coordinator.domain.session.state import PLANNER, Candidate, State
 
 
 def covered_by(standing: Collection[Standing], request: Request) -> bool:
-    return request.standing in standing or (request.standing == "patch" and "high-risk" in standing)
+    needed = request.standing if isinstance(request, Checkpoint) else None
+    return needed in standing or (needed == "patch" and "high-risk" in standing)
 
 
 def apply_answer(state: State, answer: Answer) -> list[ev.Event]:
@@ -20,9 +33,35 @@ def apply_answer(state: State, answer: Answer) -> list[ev.Event]:
     given = answer.model_dump(include={"request", "decision", "text", "by"})
     events: list[ev.Event] = [ev.RequestAnswered(task=request.task, **given)]
     if answer.decision == "reply" and request.kind != "land":
-        asked = f"(asked: {request.summary}) " if request.kind in ("question", "command") else ""
-        events.append(ev.CorrectionMade(task=request.task, text=asked + answer.text))
-    return events + CONSEQUENCES[request.kind](state, request, answer)
+        events.append(_correction(request, answer.text))
+    return events + _consequences(state, request, answer)
+
+
+def _correction(request: Request, words: str) -> ev.CorrectionMade:
+    """An answer to a question saves later agents from asking it. Other words stay with a task."""
+    asked = f"(asked: {request.summary}) " if request.kind in ("question", "command") else ""
+    for_session = request.kind == "question"
+    return ev.CorrectionMade(task=request.task, text=asked + words, for_session=for_session)
+
+
+def _consequences(state: State, request: Request, answer: Answer) -> list[ev.Event]:
+    match request:
+        case PlanRequest():
+            return _plan(state, answer)
+        case PatchRequest():
+            return _patch(state, request, answer)
+        case LandRequest():
+            return _land(state, answer)
+        case CommandRequest():
+            return _command(request, answer)
+        case QuestionRequest():
+            return _question(request, answer)
+        case ScopeRequest():
+            return _scope(request, answer)
+        case BudgetRequest():
+            return _budget(state, answer)
+        case FailureRequest():
+            return _failure(state, request, answer)
 
 
 def candidate_of(state: State, request: Request) -> Candidate:
@@ -30,11 +69,11 @@ def candidate_of(state: State, request: Request) -> Candidate:
     return state.tasks[request.job.task].candidates[request.job.candidate]
 
 
-def _plan(state: State, request: Request, answer: Answer) -> list[ev.Event]:
+def _plan(state: State, answer: Answer) -> list[ev.Event]:
     if answer.decision == "approve":
         return [ev.PlanApproved()]
     if answer.decision == "reject":
-        return [ev.SessionEnded(ending="abandoned")]
+        return _give_up_planning(state)
     text = f"The person wants the plan changed:\n\n{answer.text}"
     if state.proposal and state.proposal.by == "person":
         plan = state.proposal.plan.model_dump_json(exclude_defaults=True)
@@ -42,10 +81,16 @@ def _plan(state: State, request: Request, answer: Answer) -> list[ev.Event]:
     return [ev.PlanRequested(), ev.MessageQueued(agent=PLANNER, text=text, speaker="person")]
 
 
-def _patch(state: State, request: Request, answer: Answer) -> list[ev.Event]:
+def _give_up_planning(state: State) -> list[ev.Event]:
+    if not state.plans:
+        return [ev.SessionEnded(ending="abandoned")]
+    text = "The person gave that plan up, so none of it was done."
+    return [ev.PlanRejected(), ev.MessageQueued(agent=PLANNER, text=text, speaker="coordinator")]
+
+
+def _patch(state: State, request: PatchRequest, answer: Answer) -> list[ev.Event]:
     work = candidate_of(state, request)
     if answer.decision == "approve":
-        assert request.commit
         return [ev.PatchApproved(task=work.task, candidate=work.candidate, commit=request.commit)]
     if answer.decision == "reject":
         return [ev.TaskEnded(task=work.task, outcome="rejected", reason="The person rejected it.")]
@@ -56,7 +101,7 @@ def _patch(state: State, request: Request, answer: Answer) -> list[ev.Event]:
     return send_back(state, work, "person", text)
 
 
-def _land(state: State, request: Request, answer: Answer) -> list[ev.Event]:
+def _land(state: State, answer: Answer) -> list[ev.Event]:
     if answer.decision == "approve":
         return [ev.LandingApproved(commit=state.tip, pull_request=answer.pull_request)]
     if answer.decision == "reject":
@@ -66,38 +111,38 @@ def _land(state: State, request: Request, answer: Answer) -> list[ev.Event]:
         "Submit a plan that holds only the new tasks."
     )
     return [
-        ev.CorrectionMade(text=f"(follow-up goal) {answer.text}"),
         ev.PlanRequested(),
+        ev.CorrectionMade(text=f"(follow-up goal) {answer.text}"),
         ev.MessageQueued(agent=PLANNER, text=text, speaker="person"),
     ]
 
 
-def _command(state: State, request: Request, answer: Answer) -> list[ev.Event]:
+def _command(request: CommandRequest, answer: Answer) -> list[ev.Event]:
     if answer.decision == "approve" and answer.remember and request.command:
         return [ev.CommandAllowed(command=request.command, network=request.network)]
     return []
 
 
-def _question(state: State, request: Request, answer: Answer) -> list[ev.Event]:
+def _question(request: QuestionRequest, answer: Answer) -> list[ev.Event]:
     """The agent finds the answer in the state. It may be that its patch can stay as it is."""
     if answer.decision == "reply" and request.job and request.job.kind == "work":
         return [ev.AttemptsRenewed(task=str(request.task), candidate=request.job.candidate)]
     return []
 
 
-def _scope(state: State, request: Request, answer: Answer) -> list[ev.Event]:
+def _scope(request: ScopeRequest, answer: Answer) -> list[ev.Event]:
     if answer.decision == "approve" and request.task:
         return [ev.ScopeGranted(task=request.task, paths=request.paths)]
     return []
 
 
-def _budget(state: State, request: Request, answer: Answer) -> list[ev.Event]:
+def _budget(state: State, answer: Answer) -> list[ev.Event]:
     if answer.decision == "approve":
         return [ev.BudgetRaised(usd=state.limits.budget_usd, tokens=state.limits.budget_tokens)]
     return [ev.SessionEnded(ending="abandoned")]
 
 
-def _failure(state: State, request: Request, answer: Answer) -> list[ev.Event]:
+def _failure(state: State, request: FailureRequest, answer: Answer) -> list[ev.Event]:
     assert request.job
     if answer.decision == "reject":
         return _failure_accepted(state, request)
@@ -126,6 +171,8 @@ def _failure_accepted(state: State, request: Request) -> list[ev.Event]:
             state, lambda other: other.task == request.task and other is not request
         )
         return [*others, ev.TaskEnded(task=request.task, outcome="failed", reason=reason)]
+    if request.job.kind == "plan":
+        return _give_up_planning(state)
     if request.job.kind == "report":
         return [ev.ReportWritten(report=None)]
     if request.job.kind == "undo":
@@ -133,15 +180,3 @@ def _failure_accepted(state: State, request: Request) -> list[ev.Event]:
     if request.job.kind == "tidy":
         return [ev.WorktreeRemoved(path=path, saved_as=None) for path in unused_worktrees(state)]
     return [ev.SessionEnded(ending="abandoned")]
-
-
-CONSEQUENCES = {
-    "plan": _plan,
-    "patch": _patch,
-    "land": _land,
-    "command": _command,
-    "question": _question,
-    "scope": _scope,
-    "budget": _budget,
-    "failure": _failure,
-}

@@ -4,7 +4,7 @@ from coordinator.domain.lifecycle.requests import open_request, withdraw_request
 from coordinator.domain.lifecycle.schedule import job_of
 from coordinator.domain.lifecycle.status import task_statuses
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.requests import Request
+from coordinator.domain.session.requests import FailureRequest
 from coordinator.domain.session.state import PLANNER, Candidate, State
 from coordinator.domain.text import counted
 
@@ -41,9 +41,7 @@ def fail_task(state: State, work: Candidate, summary: str, reason: str) -> list[
         return [failed]
     if task.spec.on_failure == "planner" and state.replans < MAX_REPLANS:
         return request_replan(state, failed)
-    request = Request(
-        kind="failure", job=job_of(work), agent=work.agent, summary=summary, reasons=[reason]
-    )
+    request = FailureRequest(job=job_of(work), agent=work.agent, summary=summary, reasons=[reason])
     return [open_request(state, request)]
 
 
@@ -75,7 +73,7 @@ def progress(state: State, failed: str | None = None) -> str:
 def _dropped(state: State, work: Candidate, reason: str) -> list[ev.Event]:
     """A candidate drops out. If it is the last one left, it goes on alone."""
     rivals = (
-        w for w in state.tasks[work.task].candidates if w is not work and w.stage != "dropped"
+        w for w in state.tasks[work.task].candidates if w is not work and w.phase != "dropped"
     )
     if any(rivals):
         return [ev.CandidateDropped(task=work.task, candidate=work.candidate, reason=reason)]

@@ -1,18 +1,18 @@
 """What a patch needs before it may merge."""
 
-from coordinator.domain.session.state import Candidate, TaskState
+from coordinator.domain.session.state import Patch, State, TaskState
 
 
-def reviewers_for(work: Candidate) -> list[str]:
-    return ["reviewer", "security"] if work.patches[-1].risk.tier == "high" else ["reviewer"]
+def reviewers_for(state: State, patch: Patch) -> list[str]:
+    roles = ["reviewer", *state.start.reviewers]
+    return [*roles, "security"] if patch.risk.tier == "high" else roles
 
 
-def may_merge(task: TaskState, commit: str) -> bool:
+def may_merge(state: State, task: TaskState, commit: str) -> bool:
     """Nothing merges without evidence, review and approval of that very commit."""
     patch = task.work.patch
-    if not (patch and patch.commit == commit and task.work.stage == "merge"):
+    if not (patch and patch.commit == commit and task.phase == "queued" and not task.paused):
         return False
-    reviews = [patch.reviews.get(role) for role in reviewers_for(task.work)]
+    reviews = [patch.reviews.get(role) for role in reviewers_for(state, patch)]
     reviewed = all(review and review.verdict == "approve" for review in reviews)
-    passed = patch.evidence is not None and patch.evidence.passed
-    return task.under_way and not task.paused and passed and reviewed and bool(patch.approved)
+    return reviewed and patch.evidence is not None and patch.evidence.passed

@@ -8,7 +8,7 @@ from coordinator.domain.session import orders
 from coordinator.domain.session.requests import Job
 from coordinator.domain.session.state import PLANNER, State, TaskState
 
-ENDGAME = (Job("report"), Job("land"))
+FINAL_JOBS = (Job("report"), Job("land"))
 
 
 def interrupts(event: ev.Event, job: Job) -> bool:
@@ -17,7 +17,7 @@ def interrupts(event: ev.Event, job: Job) -> bool:
         return job.task in event.dependents
     if isinstance(event, ev.WorkReturned):
         return job in (Job("work", event.task, event.candidate), Job("choose", event.task))
-    if isinstance(event, ev.TaskReset | ev.UndoRequested) and job in ENDGAME:
+    if isinstance(event, ev.TaskReset | ev.UndoRequested) and job in FINAL_JOBS:
         return True
     return isinstance(event, ev.TaskPaused | ev.TaskEnded | ev.TaskReset) and job.task == event.task
 
@@ -36,6 +36,8 @@ def consequences(state: State, order: orders.Order) -> list[ev.Event]:
             return _steer(state, state.tasks[order.task], order.action)
         case orders.SetLimits():
             return [ev.LimitsChanged(changes=order.model_dump(exclude_none=True))]
+        case orders.End():
+            return [ev.SessionEnded(ending="kept" if state.all_merged else "abandoned")]
     return [ev.SessionPaused()]
 
 
@@ -58,7 +60,7 @@ def _say(state: State, order: orders.Say) -> list[ev.Event]:
         return [ev.CorrectionMade(text=order.text), message]
     events: list[ev.Event] = [ev.CorrectionMade(task=task.id, text=order.text)]
     for work in task.candidates if task.chosen is None else [task.work]:
-        if work.stage in ("prepare", "execute", "dropped"):
+        if work.phase in ("pending", "preparing", "executing", "dropped"):
             events.append(
                 ev.MessageQueued(task=task.id, agent=work.agent, text=text, speaker="person")
             )
@@ -74,10 +76,10 @@ def _steer(state: State, task: TaskState, action: str) -> list[ev.Event]:
         return [ev.TaskPaused(task=task.id)]
     if action == "resume":
         return [ev.TaskResumed(task=task.id)]
-    moot = withdraw_requests(state, lambda r: r.task == task.id or r.job in ENDGAME)
+    obsolete = withdraw_requests(state, lambda r: r.task == task.id or r.job in FINAL_JOBS)
     if action == "cancel":
         reason = "The person cancelled it."
-        return [*moot, ev.TaskEnded(task=task.id, outcome="rejected", reason=reason)]
+        return [*obsolete, ev.TaskEnded(task=task.id, outcome="rejected", reason=reason)]
     if action == "retry":
-        return [*moot, ev.TaskReset(task=task.id)]
-    return [*moot, ev.UndoRequested(task=task.id)]
+        return [*obsolete, ev.TaskReset(task=task.id)]
+    return [*obsolete, ev.UndoRequested(task=task.id)]

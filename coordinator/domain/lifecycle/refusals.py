@@ -3,9 +3,11 @@
 from coordinator.domain.input_limits import MAX_GOAL_CHARS
 from coordinator.domain.lifecycle.answers import candidate_of
 from coordinator.domain.session import orders
+from coordinator.domain.session.graph import replaced_dependencies
 from coordinator.domain.session.plan import Plan, plan_faults
 from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import PLANNER, State, TaskState
+from coordinator.domain.text import listing
 
 
 def refusal(state: State, order: orders.Order) -> str | None:
@@ -24,10 +26,18 @@ def refusal(state: State, order: orders.Order) -> str | None:
         if task := state.tasks.get(order.task):
             return _about_task(state, task, order)
         if isinstance(order, orders.Say) and order.task == PLANNER:
-            at_work = state.planning and not state.proposal
-            return None if at_work else "The planner is not at work."
+            return None if state.phase == "planning" else "The planner is not at work."
         return f"There is no task {order.task!r}. `coordinator status` lists them."
+    if isinstance(order, orders.End):
+        if state.move:
+            return "The session branch is moving. Try again in a moment, or after a resume."
+        return _being_landed(state)
     return None
+
+
+def _being_landed(state: State) -> str | None:
+    landing = state.landing and not state.landing.pull_request
+    return "The result is being landed." if landing else None
 
 
 def faults_in(state: State, plan: Plan) -> list[str]:
@@ -44,7 +54,7 @@ def _about_request(state: State, request: Request, order: orders.RequestOrder) -
         return "That is no patch."
     work = candidate_of(state, request)
     if isinstance(order, orders.TakeCandidate):
-        passed = [w.candidate for w in state.tasks[work.task].candidates if w.stage == "compete"]
+        passed = [w.candidate for w in state.tasks[work.task].candidates if w.phase == "competing"]
         return None if order.candidate in passed else "No other such candidate passed the checks."
     if isinstance(order, orders.Amend) and order.path not in (
         None,
@@ -62,7 +72,7 @@ def _about_answer(state: State, request: Request, answer: orders.Answer) -> str 
         return "A budget request takes approve or reject."
     if answer.decision == "reply" and not answer.text.strip():
         return "A reply needs words."
-    if answer.remember and not request.command:
+    if answer.remember and not (request.kind == "command" and request.command):
         return "Only a command can be allowed for the rest of the session."
     if answer.pull_request and request.kind != "land":
         return "Only the landing can open a pull request."
@@ -75,8 +85,13 @@ def _about_task(state: State, task: TaskState, order: orders.TaskOrder) -> str |
     action = order.action if isinstance(order, orders.Steer) else "message"
     if state.move and any(merge.task == task.id for merge in state.move.merges):
         return f"{task.id} is being merged this moment. Undo it afterwards."
-    if state.landing and not state.landing.pull_request:
-        return "The result is being landed."
+    if reason := _being_landed(state):
+        return reason
+    if action == "retry" and (gone := replaced_dependencies(state, task)):
+        return (
+            f"Cannot retry {task.id}: it needs {listing(gone)}, which a later plan dropped. "
+            "Ask for it again as a follow-up goal."
+        )
     if isinstance(order, orders.Say) and not order.text.strip():
         return "A message needs words."
     possible = {
@@ -84,7 +99,7 @@ def _about_task(state: State, task: TaskState, order: orders.TaskOrder) -> str |
         "pause": task.outcome is None and not task.paused,
         "resume": task.paused,
         "cancel": task.outcome is None,
-        "retry": task.outcome != "merged" and (task.under_way or task.outcome is not None),
+        "retry": task.phase not in ("pending", "merged"),
         "undo": task.outcome == "merged" and task.id not in state.undoing,
     }
     if possible[action]:

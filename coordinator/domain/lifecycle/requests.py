@@ -7,7 +7,13 @@ from itertools import count
 from coordinator.domain.lifecycle.schedule import job_of
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.plan import Plan
-from coordinator.domain.session.requests import Job, Request
+from coordinator.domain.session.requests import (
+    BudgetRequest,
+    Job,
+    PatchRequest,
+    PlanRequest,
+    Request,
+)
 from coordinator.domain.session.state import State, TaskState
 
 
@@ -19,19 +25,18 @@ def open_request(state: State, request: Request) -> ev.RequestOpened:
     return ev.RequestOpened(task=request.task, request=request.model_copy(update={"id": id}))
 
 
-def withdraw_requests(state: State, moot: Callable[[Request], bool]) -> list[ev.Event]:
-    requests = filter(moot, state.requests.values())
+def withdraw_requests(state: State, is_obsolete: Callable[[Request], bool]) -> list[ev.Event]:
+    requests = filter(is_obsolete, state.requests.values())
     return [ev.RequestWithdrawn(task=request.task, request=request.id) for request in requests]
 
 
-def plan_request(plan: Plan) -> Request:
-    return Request(kind="plan", job=Job("plan"), summary=plan.summary, standing="plan")
+def plan_request(plan: Plan) -> PlanRequest:
+    return PlanRequest(job=Job("plan"), summary=plan.summary, standing="plan")
 
 
-def patch_request(task: TaskState) -> Request:
+def patch_request(task: TaskState) -> PatchRequest:
     patch = task.work.patches[-1]
-    return Request(
-        kind="patch",
+    return PatchRequest(
         job=job_of(task.work),
         summary=task.spec.title,
         reasons=patch.risk.reasons,
@@ -41,11 +46,11 @@ def patch_request(task: TaskState) -> Request:
     )
 
 
-def budget_request(state: State) -> Request:
+def budget_request(state: State) -> BudgetRequest:
     usage, limits = state.usage, state.limits
     if usage.tokens >= state.budget_tokens:
         spent = f"{usage.tokens:,} of {state.budget_tokens:,} tokens"
     else:
         spent = f"${usage.priced_usd:.2f} of ${state.budget_usd:.2f}"
     offer = f"Approving adds ${limits.budget_usd:.2f} and {limits.budget_tokens:,} tokens."
-    return Request(kind="budget", summary=f"The budget is spent: {spent}.", reasons=[offer])
+    return BudgetRequest(summary=f"The budget is spent: {spent}.", reasons=[offer])

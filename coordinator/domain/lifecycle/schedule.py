@@ -9,7 +9,7 @@ from coordinator.domain.session.state import Candidate, State, TaskState
 
 AGENT_JOBS = ("work", "choose")  # each takes one of `max_parallel` slots
 BRANCH_JOBS = ("merge", "undo", "land")  # one at a time
-ACTIVE_STAGES = ("prepare", "execute", "amend", "check", "review")
+ACTIVE_PHASES = ("preparing", "executing", "amending", "checking", "reviewing")
 
 
 def due_jobs(state: State, running: Collection[Job]) -> list[Job]:
@@ -31,13 +31,12 @@ def job_of(work: Candidate) -> Job:
 
 
 def is_active(task: TaskState, work: Candidate) -> bool:
-    in_play = task.chosen in (None, work.candidate) and work.stage in ACTIVE_STAGES
+    in_play = task.chosen in (None, work.candidate) and work.phase in ACTIVE_PHASES
     return in_play and task.under_way and not task.paused
 
 
 def merge_queue(state: State) -> list[TaskState]:
-    tasks = (t for t in state.tasks.values() if t.under_way and not t.paused)
-    queued = (task for task in tasks if task.work.stage == "merge")
+    queued = (task for task in state.tasks.values() if task.phase == "queued" and not task.paused)
     return sorted(queued, key=lambda task: task.work.patches[-1].approved or 0)
 
 
@@ -49,7 +48,8 @@ def unused_worktrees(state: State) -> set[str]:
 
 
 def unmerged_dependencies(state: State, task: TaskState) -> list[str]:
-    return [id for id in task.spec.depends_on if state.tasks[id].outcome != "merged"]
+    needed = (state.tasks.get(id) or state.replaced[id] for id in task.spec.depends_on)
+    return [other.id for other in needed if other.phase != "merged"]
 
 
 def too_many_unreviewed(state: State) -> bool:
@@ -60,7 +60,7 @@ def too_many_unreviewed(state: State) -> bool:
 def _session_jobs(
     state: State, running: Collection[Job], waiting: Collection[Job | None]
 ) -> Iterator[Job]:
-    if state.planning:
+    if state.phase == "planning":
         yield Job("plan")
     # The baseline runs beside the planner, but only the plan tells whether a fault is expected.
     if not state.baseline_accepted and (state.plans or state.start.base not in state.checked):
@@ -75,7 +75,7 @@ def _session_jobs(
         yield Job("merge")
     elif _settled(state) and Job("report") not in running:
         anything_merged = any(entry.task for entry in state.history)
-        yield Job("report" if anything_merged and not state.reported else "land")
+        yield Job("report" if anything_merged and state.phase == "working" else "land")
 
 
 def _settled(state: State) -> bool:
@@ -125,7 +125,7 @@ def _merging_has_failed(state: State) -> bool:
 def _ready(state: State) -> list[TaskState]:
     if state.planning or state.undoing or not state.baseline_accepted or too_many_unreviewed(state):
         return []
-    pending = (t for t in state.tasks.values() if t.started_at is None and t.outcome is None)
+    pending = (t for t in state.tasks.values() if t.phase == "pending")
     return [task for task in pending if not unmerged_dependencies(state, task)]
 
 
@@ -133,5 +133,5 @@ def _jobs_of(task: TaskState) -> list[Job]:
     if task.paused:
         return []
     candidates = task.candidates if task.chosen is None else [task.work]
-    jobs = [job_of(work) for work in candidates if work.stage in ACTIVE_STAGES]
+    jobs = [job_of(work) for work in candidates if work.phase in ("pending", *ACTIVE_PHASES)]
     return jobs or ([Job("choose", task.id)] if task.chosen is None else [])

@@ -6,7 +6,8 @@ from typing import Literal
 from coordinator.domain.lifecycle import schedule
 from coordinator.domain.patches.scope import overlap
 from coordinator.domain.session.graph import blocked
-from coordinator.domain.session.state import Stage, State, TaskState
+from coordinator.domain.session.phases import TaskPhase
+from coordinator.domain.session.state import State, TaskState
 
 TaskStatus = Literal[
     "pending", "running", "checking", "reviewing", "waiting", "merging",
@@ -14,13 +15,12 @@ TaskStatus = Literal[
 ]  # fmt: skip
 SessionStatus = Literal["running", "waiting", "paused", "done", "failed"]
 
-STAGE_STATUS: dict[Stage, TaskStatus] = {
-    "amend": "checking",
-    "check": "checking",
-    "compete": "reviewing",
-    "review": "reviewing",
-    "merge": "merging",
-}
+STATUS_OF_PHASE: dict[TaskPhase, TaskStatus] = {
+    "pending": "pending", "preparing": "running", "executing": "running", "dropped": "running",
+    "amending": "checking", "checking": "checking", "competing": "reviewing",
+    "reviewing": "reviewing", "awaiting_approval": "waiting", "queued": "merging",
+    "merged": "merged", "failed": "failed", "rejected": "rejected", "undone": "undone",
+}  # fmt: skip
 
 
 def task_statuses(state: State) -> dict[str, TaskStatus]:
@@ -28,16 +28,12 @@ def task_statuses(state: State) -> dict[str, TaskStatus]:
     asking = {request.task for request in state.requests.values()}
 
     def status(task: TaskState) -> TaskStatus:
-        if task.outcome:
-            return task.outcome
         if task.id in stranded:
             return "blocked"
-        if task.started_at is None:
-            return "pending"
-        if task.paused or task.id in asking:
+        if task.under_way and (task.paused or task.id in asking):
             return "waiting"
         busiest = next((w for w in task.candidates if schedule.is_active(task, w)), task.work)
-        return STAGE_STATUS.get(busiest.stage, "running")
+        return STATUS_OF_PHASE[busiest.phase]
 
     return {id: status(task) for id, task in state.tasks.items()}
 
@@ -53,7 +49,9 @@ def why_waiting(state: State, task: TaskState, stranded: Collection[str]) -> str
         return f"your call: {asked}" if asked else ""
     needs = schedule.unmerged_dependencies(state, task)
     if task.id in stranded:
-        lost = [id for id in needs if id in stranded or state.tasks[id].outcome]
+        lost = [
+            id for id in needs if id in stranded or id not in state.tasks or state.tasks[id].outcome
+        ]
         return f"blocked by {', '.join(lost)}" if lost else "never started"
     return f"waits for {', '.join(needs) or _obstacle(state, task)}"
 

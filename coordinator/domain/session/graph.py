@@ -3,13 +3,18 @@
 from collections.abc import Iterable, Mapping
 from graphlib import TopologicalSorter
 
-from coordinator.domain.session.state import State
+from coordinator.domain.session.state import State, TaskState
 
 Edges = Mapping[str, list[str]]
 
 
 def dependencies(state: State) -> dict[str, list[str]]:
     return {id: task.spec.depends_on for id, task in state.tasks.items()}
+
+
+def replaced_dependencies(state: State, task: TaskState) -> list[str]:
+    """What it needs, but a later plan has dropped."""
+    return [id for id in task.spec.depends_on if id not in state.tasks]
 
 
 def reverse(edges: Edges) -> dict[str, list[str]]:
@@ -47,5 +52,6 @@ def path_lengths(state: State) -> dict[str, int]:
 def blocked(state: State) -> set[str]:
     """The tasks that cannot start, because something that they need will not merge."""
     lost = [id for id, task in state.tasks.items() if task.outcome not in (None, "merged")]
+    lost += state.replaced.keys() - state.tasks.keys()
     stranded = state.tasks.keys() if state.end else dependents(state, lost) if lost else ()
     return {id for id in stranded if state.tasks[id].outcome is None}

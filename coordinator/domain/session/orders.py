@@ -62,10 +62,14 @@ class SetLimits(Order):
 
 
 class Stop(Order):
-    pass
+    """Pauses the session."""
+
+
+class End(Order):
+    """Closes the session for good. Its work stays in git."""
 
 
 ORDERS = {
     order.__name__: order
-    for order in (Answer, EditPlan, Amend, TakeCandidate, Say, Steer, SetLimits, Stop)
+    for order in (Answer, EditPlan, Amend, TakeCandidate, Say, Steer, SetLimits, Stop, End)
 }

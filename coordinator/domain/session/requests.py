@@ -1,12 +1,19 @@
 """What a person is asked, and the job that waits for the answer."""
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from coordinator.domain.record import Record, Tier
 
-Kind = Literal["plan", "patch", "land", "command", "scope", "question", "failure", "budget"]
 Decision = Literal["approve", "reply", "reject"]
 Standing = Literal["plan", "patch", "high-risk", "land"]
+
+# The JSON of a request has these keys whatever its kind, and scripts rely on that.
+PUBLIC_KEYS: dict[str, Any] = {
+    "commit": None, "agent": None, "subject": None, "command": None, "network": False,
+    "paths": [], "standing": None, "by_provider": False, "obstructed": False,
+}  # fmt: skip
 
 
 class Job(NamedTuple):
@@ -17,23 +24,80 @@ class Job(NamedTuple):
     candidate: int = 0
 
 
-class Request(Record):
+class BaseRequest(Record):
+    model_config = ConfigDict(extra="ignore")  # the public keys of other kinds
+
     id: str = ""  # given when it opens
-    kind: Kind
     job: Job | None = None  # None: the budget, which holds up every agent
     summary: str
     reasons: list[str] = []
     risk: Tier = "low"
-    commit: str | None = None
-    agent: str | None = None
-    subject: str | None = None  # what was asked about, so that the asker finds its answer
-    command: str | None = None
-    network: bool = False
-    paths: list[str] = []
-    standing: Standing | None = None  # the standing answer that may approve it
-    by_provider: bool = False  # a failure to reach the model, not of the agent
-    obstructed: bool = False  # a landing that was just tried in vain
 
     @property
     def task(self) -> str | None:
         return self.job.task if self.job else None
+
+    @model_serializer(mode="wrap")
+    def _with_public_keys(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {**PUBLIC_KEYS, **serialize(self)}
+
+
+class Checkpoint(BaseRequest):
+    """One of the three decisions that every session has."""
+
+    standing: Standing | None = None  # the standing answer that may approve it
+
+
+class PlanRequest(Checkpoint):
+    kind: Literal["plan"] = "plan"
+
+
+class PatchRequest(Checkpoint):
+    kind: Literal["patch"] = "patch"
+    commit: str
+
+
+class LandRequest(Checkpoint):
+    kind: Literal["land"] = "land"
+    commit: str
+    subject: str  # the two commits that an approval holds for
+    obstructed: bool = False  # it was just tried in vain
+
+
+class Permission(BaseRequest):
+    """Asked in the middle of a step, which is taken again once there is an answer."""
+
+    subject: str  # what was asked about, so that the asker finds its answer
+    agent: str | None = None
+
+
+class CommandRequest(Permission):
+    kind: Literal["command"] = "command"
+    command: str | None = None  # None: the coordinator's own commands, which are never remembered
+    network: bool = False
+
+
+class ScopeRequest(Permission):
+    kind: Literal["scope"] = "scope"
+    paths: list[str]
+
+
+class QuestionRequest(Permission):
+    kind: Literal["question"] = "question"
+
+
+class FailureRequest(BaseRequest):
+    kind: Literal["failure"] = "failure"
+    agent: str | None = None
+    by_provider: bool = False  # a failure to reach the model, not of the agent
+
+
+class BudgetRequest(BaseRequest):
+    kind: Literal["budget"] = "budget"
+
+
+PermissionRequest = CommandRequest | ScopeRequest | QuestionRequest
+Request = Annotated[
+    PlanRequest | PatchRequest | LandRequest | PermissionRequest | FailureRequest | BudgetRequest,
+    Field(discriminator="kind"),
+]

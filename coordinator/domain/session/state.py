@@ -1,19 +1,18 @@
 """All that is known of a session. Only the fold changes it."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from coordinator.domain.checks.results import Evidence, Risk
 from coordinator.domain.session import events as ev
+from coordinator.domain.session.phases import OUTCOMES, UNDER_WAY, Outcome, SessionPhase, TaskPhase
 from coordinator.domain.session.plan import Plan, Task
-from coordinator.domain.session.requests import Request
+from coordinator.domain.session.requests import LandRequest, Permission, Request
 from coordinator.domain.settings import Limits
 from coordinator.domain.submissions import Report, Review
 from coordinator.domain.usage import Usage
 
 PLANNER = "planner"
-
-Stage = Literal["prepare", "execute", "amend", "check", "compete", "dropped", "review", "merge"]
 
 
 @dataclass
@@ -44,7 +43,7 @@ class Candidate:
     task: str
     candidate: int
     agent: str  # also names its worktree
-    stage: Stage = "prepare"
+    phase: TaskPhase = "pending"
     worktree: ev.WorktreePrepared | None = None
     patches: list[Patch] = field(default_factory=list)
     attempt: int = 1
@@ -67,7 +66,6 @@ class TaskState:
     started_at: float | None = None
     ended_at: float | None = None
     paused: bool = False
-    outcome: Literal["merged", "failed", "rejected", "undone"] | None = None
     reason: str = ""  # why it failed, or why its candidate was chosen
     commit: str | None = None  # on the session branch
     usage: Usage = field(default_factory=Usage)
@@ -81,8 +79,16 @@ class TaskState:
         return self.candidates[self.chosen or 0]
 
     @property
+    def phase(self) -> TaskPhase:
+        return self.work.phase
+
+    @property
     def under_way(self) -> bool:
-        return self.started_at is not None and self.outcome is None
+        return self.phase in UNDER_WAY
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.phase if self.phase in OUTCOMES else None
 
 
 @dataclass
@@ -116,17 +122,19 @@ class State:
     seq: int = 1
     updated_at: float = 0.0
     engine: ev.EngineStarted | None = None
+    phase: SessionPhase = "planning"
     paused: bool = False
     end: ev.SessionEnded | None = None
 
-    planning: bool = True  # until the next plan is approved
     to_replace: list[str] = field(default_factory=list)  # failed tasks that the next plan is for
-    replaced: dict[str, str] = field(default_factory=dict)  # those that one was, and why
     replans: int = 0
     proposal: ev.PlanProposed | None = None
     plans: list[Plan] = field(default_factory=list)
     corrections: list[ev.CorrectionMade] = field(default_factory=list)
+    # What was said of the plan in the making. It binds only if that plan is approved.
+    plan_corrections: list[ev.CorrectionMade] = field(default_factory=list)
     tasks: dict[str, TaskState] = field(default_factory=dict)
+    replaced: dict[str, TaskState] = field(default_factory=dict)  # by a later plan
     agents: dict[str, AgentState] = field(default_factory=dict)
     worktrees: dict[str, ev.WorktreePrepared] = field(default_factory=dict)
 
@@ -143,13 +151,16 @@ class State:
     undoing: list[str] = field(default_factory=list)
 
     round: int = 0  # goes up whenever a report would be out of date
-    reported: bool = False
     report: Report | None = None
     landing: ev.LandingApproved | None = None
 
     usage: Usage = field(default_factory=Usage)
     extra_usd: float = 0.0
     extra_tokens: int = 0
+
+    @property
+    def planning(self) -> bool:
+        return self.phase in ("planning", "awaiting_plan")
 
     @property
     def tip(self) -> str:
@@ -191,5 +202,11 @@ class State:
         return self.agents.get(id) or AgentState()
 
     def answer_about(self, subject: str) -> ev.RequestAnswered | None:
-        asked = (id for id, request in reversed(self.closed.items()) if request.subject == subject)
-        return self.answers.get(next(asked, ""))
+        for id, request in reversed(self.closed.items()):
+            if isinstance(request, Permission | LandRequest) and request.subject == subject:
+                return self.answers.get(id)
+        return None
+
+    def corrections_for(self, task: str | None) -> list[ev.CorrectionMade]:
+        """The person's words that reach this task's agents, or else those with no task."""
+        return [c for c in self.corrections if c.task in (None, task) or c.for_session]

@@ -1,39 +1,48 @@
 """Running the checks on a commit, once, and recording their results."""
 
+import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 
 from coordinator.domain.checks.results import CheckResult, describe, failing
 from coordinator.domain.session import events as ev
-from coordinator.engine.checks.local import CheckRun
-from coordinator.engine.context import SessionContext
+from coordinator.engine.checks.local import Checker, CheckRun
 from coordinator.journal.logs import BRANCH_LOG, Log, Mark
+from coordinator.journal.recorder import Recorder
 from coordinator.workspace.checks.run import Check
 
 
-async def results_at(ctx: SessionContext, commit: str) -> list[CheckResult]:
-    """The project's checks on a commit of the session branch, run now if they have not been."""
-    async with ctx.checking[commit]:
-        if commit not in ctx.state.checked:
-            is_base = commit == ctx.state.start.base
-            log = ctx.log(BRANCH_LOG)
-            log.line(Mark.HEADING, f"{'Baseline checks' if is_base else 'Checks'} on {commit[:7]}")
-            await check(ctx, CheckRun(commit, commit, checks_of(ctx), list_artifacts=is_base), log)
-    return [result for result in ctx.recorder.results(commit) if result.origin == "project"]
+class SessionChecks:
+    def __init__(self, recorder: Recorder, checker: Checker) -> None:
+        self._recorder, self._state, self.checker = recorder, recorder.state, checker
+        # By commit, so that two jobs that need the same results run the checks once.
+        self._running: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
+    def commands(self, own: Sequence[str] = ()) -> tuple[Check, ...]:
+        """The project's checks, and then a task's `own`."""
+        project = (Check(command) for command in self._state.start.rules.check)
+        return (*project, *(Check(command, "task") for command in own))
 
-def checks_of(ctx: SessionContext, own: Sequence[str] = ()) -> tuple[Check, ...]:
-    project = (Check(command) for command in ctx.state.start.rules.check)
-    return (*project, *(Check(command, "task") for command in own))
+    async def results_at(self, commit: str) -> list[CheckResult]:
+        """The project's checks on a commit of the session branch, run now if they have not been."""
+        async with self._running[commit]:
+            if commit not in self._state.checked:
+                is_base, log = commit == self._state.start.base, self._recorder.log(BRANCH_LOG)
+                what = "Baseline checks" if is_base else "Checks"
+                log.line(Mark.HEADING, f"{what} on {commit[:7]}")
+                await self.run(
+                    CheckRun(commit, commit, self.commands(), list_artifacts=is_base), log
+                )
+        return [result for result in self._recorder.results(commit) if result.origin == "project"]
 
-
-async def check(
-    ctx: SessionContext, run: CheckRun, log: Log, task: str | None = None
-) -> list[CheckResult]:
-    """Run the checks and record their results."""
-    began = time.monotonic()
-    checked = await ctx.checker.run(run, log)
-    seconds = time.monotonic() - began
-    ctx.record(ev.ChecksFinished(task=task, commit=run.commit, seconds=seconds, **vars(checked)))
-    log.line(Mark.FAILED if failing(checked.results) else Mark.DONE, describe(checked.results))
-    return ctx.recorder.results(run.commit)
+    async def run(self, run: CheckRun, log: Log, task: str | None = None) -> list[CheckResult]:
+        """Run the checks and record their results."""
+        began = time.monotonic()
+        checked = await self.checker.run(run, log)
+        seconds = time.monotonic() - began
+        self._recorder.record(
+            ev.ChecksFinished(task=task, commit=run.commit, seconds=seconds, **vars(checked))
+        )
+        log.line(Mark.FAILED if failing(checked.results) else Mark.DONE, describe(checked.results))
+        return self._recorder.results(run.commit)

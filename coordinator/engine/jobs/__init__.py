@@ -8,7 +8,8 @@ from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.failures import fail_task
 from coordinator.domain.lifecycle.requests import open_request
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.requests import Job, Request
+from coordinator.domain.session.requests import FailureRequest, Job
+from coordinator.domain.session.state import State
 from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.engine.context import SessionContext
 from coordinator.engine.jobs.baseline import baseline
@@ -50,7 +51,7 @@ async def run_job(ctx: SessionContext, job: Job) -> None:
     except Waiting:
         pass
     except Stuck as stuck:
-        ctx.record(*_about_stuck(ctx, job, stuck))
+        ctx.record(*_about_stuck(ctx.state, job, stuck))
     except sqlite3.Error:
         raise  # with no journal, there is nobody to ask
     except Exception as error:
@@ -58,22 +59,21 @@ async def run_job(ctx: SessionContext, job: Job) -> None:
         if not headline:
             logging.exception("A fault in the coordinator itself, in %s", job)
         summary = f"{headline or type(error).__name__} ({job.task or job.kind})."
-        request = Request(kind="failure", job=job, summary=summary, reasons=[str(error)])
+        request = FailureRequest(job=job, summary=summary, reasons=[str(error)])
         ctx.record(open_request(ctx.state, request))
 
 
-def _about_stuck(ctx: SessionContext, job: Job, stuck: Stuck) -> list[ev.Event]:
+def _about_stuck(state: State, job: Job, stuck: Stuck) -> list[ev.Event]:
     agent = stuck.agent
     trouble = "cannot be reached" if stuck.by_provider else "is stuck"
     summary = f"The {agent.role.name}{f' of {job.task}' if job.task else ''} {trouble}."
     if agent.role.writes and agent.task and not stuck.by_provider:
-        return fail_task(ctx.state, agent.task.candidates[job.candidate], summary, str(stuck))
-    request = Request(
-        kind="failure",
+        return fail_task(state, agent.task.candidates[job.candidate], summary, str(stuck))
+    request = FailureRequest(
         job=job,
         agent=agent.id,
         summary=summary,
         reasons=[str(stuck)],
         by_provider=stuck.by_provider,
     )
-    return [open_request(ctx.state, request)]
+    return [open_request(state, request)]

@@ -6,10 +6,9 @@ from pathlib import PurePosixPath
 from coordinator.domain.checks.broken_environment import Fault, diagnose
 from coordinator.domain.patches.scope import outside
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.requests import Job, Request
+from coordinator.domain.session.requests import FailureRequest, Job
 from coordinator.domain.session.state import State
 from coordinator.domain.text import first_line
-from coordinator.engine.checks.run import results_at
 from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.engine.context import SessionContext
 
@@ -23,7 +22,7 @@ async def baseline(ctx: SessionContext, job: Job) -> None:
     """Say so before any attempt is spent if this machine cannot run the checks."""
     state = ctx.state
     try:
-        results = await results_at(ctx, state.start.base)
+        results = await ctx.checks.results_at(state.start.base)
     except SetupFailed as failure:
         raise SetupFailed(f"{failure}\n{SETUP_ADVICE}", failure.had_network) from None
     if not state.plans:
@@ -40,7 +39,7 @@ async def baseline(ctx: SessionContext, job: Job) -> None:
         summary = (
             "The environment is broken: the checks cannot run as they should, before any patch."
         )
-        request = Request(kind="failure", job=job, summary=summary, reasons=[*faults, ADVICE])
+        request = FailureRequest(job=job, summary=summary, reasons=[*faults, ADVICE])
         ctx.recorder.wait_for(request)
     ctx.record(ev.BaselineAccepted())
 

@@ -11,13 +11,14 @@ from coordinator.domain.submissions import Choice
 from coordinator.engine.context import SessionContext
 from coordinator.engine.run_agent import run_reader
 from coordinator.journal.logs import Mark, log_name
+from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.threads import blocking
 
 
 async def choose(ctx: SessionContext, job: Job) -> None:
     task = ctx.state.tasks[str(job.task)]
-    passed = [work for work in task.candidates if work.stage == "compete"]
-    groups = await blocking(_equivalent, ctx, passed)
+    passed = [work for work in task.candidates if work.phase == "competing"]
+    groups = await blocking(_equivalent, ctx.repository, passed)
     if ctx.state.start.rules.choose == "vote":
         groups = [group for group in groups if len(group) == max(map(len, groups))]
     reason = f"{len(groups[0])} of the {len(passed)} that passed the checks made this patch."
@@ -31,20 +32,22 @@ async def choose(ctx: SessionContext, job: Job) -> None:
     ctx.record(ev.CandidateChosen(task=task.id, candidate=field[0].candidate, reason=reason))
 
 
-def _diff(ctx: SessionContext, work: Candidate) -> str:
-    return ctx.repository.diff(work.patches[-1].base, work.patches[-1].commit)
+def _diff(repository: Repository, work: Candidate) -> str:
+    return repository.diff(work.patches[-1].base, work.patches[-1].commit)
 
 
-def _equivalent(ctx: SessionContext, candidates: list[Candidate]) -> list[list[Candidate]]:
+def _equivalent(repository: Repository, candidates: list[Candidate]) -> list[list[Candidate]]:
     groups: dict[object, list[Candidate]] = {}
     for work in candidates:
-        groups.setdefault(fingerprint(_diff(ctx, work)), []).append(work)
+        groups.setdefault(fingerprint(_diff(repository, work)), []).append(work)
     return list(groups.values())
 
 
 async def _judge(ctx: SessionContext, job: Job, a: Candidate, b: Candidate) -> Choice:
     async def brief_variables() -> dict[str, Any]:
-        diffs = {name: await blocking(_diff, ctx, work) for name, work in (("A", a), ("B", b))}
+        diffs = {
+            name: await blocking(_diff, ctx.repository, work) for name, work in (("A", a), ("B", b))
+        }
         return {"diffs": {name: ctx.recorder.masker.mask(diff) for name, diff in diffs.items()}}
 
     log = ctx.log(log_name(a))

@@ -4,12 +4,11 @@ from coordinator.domain.checks.results import failing
 from coordinator.domain.lifecycle.requests import open_request
 from coordinator.domain.lifecycle.status import task_statuses
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.requests import Job, Request
+from coordinator.domain.session.requests import Job, LandRequest, Request
+from coordinator.domain.session.state import State
 from coordinator.domain.text import counted, listing
-from coordinator.engine.checks.run import results_at
 from coordinator.engine.context import SessionContext
 from coordinator.engine.jobs.pull_request import open_pull_request
-from coordinator.engine.session_branch import commit_on, move, reconcile_branch
 from coordinator.workspace.git.command import GitError
 from coordinator.workspace.git.fast_forward import BranchMoved, InTheWay, in_the_way, move_branch
 from coordinator.workspace.threads import blocking
@@ -17,7 +16,7 @@ from coordinator.workspace.worktrees.worktree import Conflict
 
 
 async def land(ctx: SessionContext, job: Job) -> None:
-    await reconcile_branch(ctx)
+    await ctx.branch.reconcile()
     state, repository, branch = ctx.state, ctx.repository, ctx.state.start.start_branch
     if not any(entry.task for entry in state.history):
         return ctx.record(ev.SessionEnded(ending="nothing merged"))
@@ -27,12 +26,12 @@ async def land(ctx: SessionContext, job: Job) -> None:
     obstacle = None
     try:
         if state.landing and state.landing.pull_request:
-            return await open_pull_request(ctx, job, branch)
+            return await open_pull_request(ctx.recorder, ctx.repository, job, branch)
         if theirs is not None and await blocking(repository.is_ancestor, state.tip, theirs):
             return ctx.record(ev.SessionEnded(ending="landed"))  # by hand, or just before a crash
         if theirs and not await blocking(repository.is_ancestor, theirs, state.tip):
             await _catch_up(ctx, branch, theirs)
-        elif state.landing and state.answer_about(_subject(ctx, theirs)):
+        elif state.landing and state.answer_about(_subject(state, theirs)):
             await blocking(move_branch, repository, branch, theirs, state.tip)
             return ctx.record(ev.SessionEnded(ending="landed"))
     except BranchMoved:
@@ -49,9 +48,9 @@ async def land(ctx: SessionContext, job: Job) -> None:
     return ctx.record(*abandoned, open_request(state, request))
 
 
-def _subject(ctx: SessionContext, theirs: str | None) -> str:
+def _subject(state: State, theirs: str | None) -> str:
     """An approval holds for these two commits only."""
-    return f"land {ctx.state.tip} on {theirs}"
+    return f"land {state.tip} on {theirs}"
 
 
 async def _catch_up(ctx: SessionContext, branch: str, theirs: str) -> None:
@@ -59,11 +58,11 @@ async def _catch_up(ctx: SessionContext, branch: str, theirs: str) -> None:
     async with ctx.pool.for_git(tip) as pooled:
         tree = await blocking(pooled.worktree.merge, tip, theirs, setup_files=pooled.setup_files)
     message = f"Merge {branch} into {ctx.state.start.branch}"
-    commit = await blocking(commit_on, ctx, tree, [tip, theirs], message)
-    await blocking(ctx.keep, f"merges/{commit[:12]}", commit)
-    await results_at(ctx, commit)
+    commit = await blocking(ctx.branch.commit, tree, [tip, theirs], message)
+    await blocking(ctx.branch.keep, f"merges/{commit[:12]}", commit)
+    await ctx.checks.results_at(commit)
     update = ev.BranchUpdated(commit=commit, merged=theirs)
-    await move(ctx, ev.MoveStarted(commit=commit, update=update))
+    await ctx.branch.move(ev.MoveStarted(commit=commit, update=update))
 
 
 async def _request(
@@ -71,7 +70,8 @@ async def _request(
 ) -> Request:
     state, repository = ctx.state, ctx.repository
     statuses = task_statuses(state)
-    concerns = [f"Still failing: {name}" for name in failing(await results_at(ctx, state.tip))]
+    results = await ctx.checks.results_at(state.tip)
+    concerns = [f"Still failing: {name}" for name in failing(results)]
     concerns += [f"Not merged: {id} ({now})" for id, now in statuses.items() if now != "merged"]
     base = state.start.base
     if not (
@@ -83,10 +83,9 @@ async def _request(
     if not obstacle and (paths := await blocking(in_the_way, repository, branch, state.tip)):
         notes.append(f"Your uncommitted files are in the way: {listing(paths, 20)}")
     merged = sum(now == "merged" for now in statuses.values())
-    return Request(
-        kind="land",
+    return LandRequest(
         job=job,
-        subject=_subject(ctx, theirs),
+        subject=_subject(state, theirs),
         summary=f"Land {counted(merged, 'commit')} on {branch}",
         reasons=notes + concerns,
         risk="medium" if concerns else "low",

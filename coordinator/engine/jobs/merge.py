@@ -9,16 +9,15 @@ from coordinator.domain.lifecycle.merge_gate import may_merge
 from coordinator.domain.lifecycle.schedule import merge_queue
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Job
-from coordinator.domain.session.state import Patch, TaskState
+from coordinator.domain.session.state import Patch, State, TaskState
 from coordinator.engine.checks.local import CheckRun
-from coordinator.engine.checks.run import check, checks_of, results_at
-from coordinator.engine.checks.worktree_pool import SetupFailed
+from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
 from coordinator.engine.context import SessionContext
-from coordinator.engine.session_branch import commit_on, move, reconcile_branch
 from coordinator.engine.task.check import explained
 from coordinator.engine.task.submit import commit_message
 from coordinator.journal.audit import TRAILER, seal
 from coordinator.journal.logs import BRANCH_LOG, Mark
+from coordinator.journal.recorder import Recorder
 from coordinator.workspace.threads import blocking
 from coordinator.workspace.worktrees.worktree import Conflict
 
@@ -35,18 +34,18 @@ class Stacked:
 
 async def merge(ctx: SessionContext, job: Job) -> None:
     """Waiting patches are checked together. If they fail, the first half is tried alone."""
-    await reconcile_branch(ctx)
+    await ctx.branch.reconcile()
     stack = await _stack(ctx, merge_queue(ctx.state)[:BATCH])
     while stack and (reason := await _merge_failure(ctx, stack)):
         if len(stack) == 1:
-            _send_back(ctx, stack[0].task, stack[0].patch, "integration", reason)
+            _send_back(ctx.recorder, stack[0].task, stack[0].patch, "integration", reason)
         stack = stack[: len(stack) // 2]
     if not stack:
         return
     top = stack[-1]
-    await blocking(ctx.keep, f"merges/{top.commit[:12]}", top.commit)
-    if all(_still_approved(ctx, item.task, item.patch) for item in stack):
-        checked_as = top.patch.commit if _is_as_checked(ctx, stack) else top.commit
+    await blocking(ctx.branch.keep, f"merges/{top.commit[:12]}", top.commit)
+    if all(_still_approved(ctx.state, item.task, item.patch) for item in stack):
+        checked_as = top.patch.commit if _is_as_checked(ctx.state, ctx.pool, stack) else top.commit
         merges = [
             ev.TaskMerged(
                 task=item.task.id,
@@ -56,7 +55,7 @@ async def merge(ctx: SessionContext, job: Job) -> None:
             )
             for item in stack
         ]
-        await move(ctx, ev.MoveStarted(commit=top.commit, merges=merges))
+        await ctx.branch.move(ev.MoveStarted(commit=top.commit, merges=merges))
         ctx.log(BRANCH_LOG).line(Mark.NOTICE, f"Merged {_names(stack)} as {top.commit[:7]}.")
 
 
@@ -66,68 +65,72 @@ async def _stack(ctx: SessionContext, queue: list[TaskState]) -> list[Stacked]:
     for task, patch in [(task, task.work.patches[-1]) for task in queue]:
         parent = stack[-1].commit if stack else ctx.state.tip
         try:
-            tree = await _tree_on(ctx, parent, patch)
+            tree = await _tree_on(ctx.pool, parent, patch)
         except Conflict:
             if not stack:  # otherwise it may only conflict with a patch that will not merge
-                _send_back(ctx, task, patch, "conflict", MOVED)
+                _send_back(ctx.recorder, task, patch, "conflict", MOVED)
             break
-        commit = await blocking(commit_on, ctx, tree, [parent], _message(ctx, task, patch))
+        commit = await blocking(
+            ctx.branch.commit, tree, [parent], _message(ctx.recorder, task, patch)
+        )
         stack.append(Stacked(task, patch, commit))
     return stack
 
 
-async def _tree_on(ctx: SessionContext, parent: str, patch: Patch) -> str:
+async def _tree_on(pool: WorktreePool, parent: str, patch: Patch) -> str:
     if patch.base == parent:
         return patch.submitted.tree
-    async with ctx.pool.for_git(parent) as pooled:
+    async with pool.for_git(parent) as pooled:
         return await blocking(
             pooled.worktree.apply, parent, patch.commit, setup_files=pooled.setup_files
         )
 
 
 async def _merge_failure(ctx: SessionContext, stack: list[Stacked]) -> str | None:
-    if _is_as_checked(ctx, stack):
+    if _is_as_checked(ctx.state, ctx.pool, stack):
         return None
     top, log = stack[-1].commit, ctx.log(BRANCH_LOG)
-    before = await results_at(ctx, ctx.state.tip)
+    before = await ctx.checks.results_at(ctx.state.tip)
     log.line(Mark.HEADING, f"Merging {_names(stack)}")
     own = [command for item in stack for command in item.task.spec.checks]
     try:
-        after = await check(ctx, CheckRun(top, top, checks_of(ctx, own), (*failing(before),)), log)
+        after = await ctx.checks.run(
+            CheckRun(top, top, ctx.checks.commands(own), (*failing(before),)), log
+        )
     except SetupFailed as failure:
         return f"{MOVED} {failure}"
     evidence = weigh(before, after)
     return None if evidence.passed else explained(f"{MOVED} Together they fail.", evidence, after)
 
 
-def _is_as_checked(ctx: SessionContext, stack: list[Stacked]) -> bool:
+def _is_as_checked(state: State, pool: WorktreePool, stack: list[Stacked]) -> bool:
     """A lone patch built on the tip has had this very tree checked, in a clean worktree."""
-    on_the_tip = len(stack) == 1 and stack[0].patch.base == ctx.state.tip
-    return on_the_tip and not ctx.pool.setup_builds
+    on_the_tip = len(stack) == 1 and stack[0].patch.base == state.tip
+    return on_the_tip and not pool.setup_builds
 
 
-def _still_approved(ctx: SessionContext, task: TaskState, patch: Patch) -> bool:
-    return ctx.state.tasks.get(task.id) is task and may_merge(task, patch.commit)
+def _still_approved(state: State, task: TaskState, patch: Patch) -> bool:
+    return state.tasks.get(task.id) is task and may_merge(state, task, patch.commit)
 
 
 def _send_back(
-    ctx: SessionContext, task: TaskState, patch: Patch, by: ev.ReturnedBy, reason: str
+    recorder: Recorder, task: TaskState, patch: Patch, by: ev.ReturnedBy, reason: str
 ) -> None:
-    if _still_approved(ctx, task, patch):
-        ctx.log(BRANCH_LOG).line(Mark.NOTICE, f"{task.id} goes back to its executor: {by}.")
-        ctx.record(*send_back(ctx.state, task.work, by, reason))
+    if _still_approved(recorder.state, task, patch):
+        recorder.log(BRANCH_LOG).line(Mark.NOTICE, f"{task.id} goes back to its executor: {by}.")
+        recorder.record(*send_back(recorder.state, task.work, by, reason))
 
 
 def _names(stack: list[Stacked]) -> str:
     return ", ".join(item.task.id for item in stack)
 
 
-def _message(ctx: SessionContext, task: TaskState, patch: Patch) -> str:
-    session = ctx.state.start.session
+def _message(recorder: Recorder, task: TaskState, patch: Patch) -> str:
+    session = recorder.state.start.session
     return (
         f"{commit_message(task, patch.submitted.delivery)}\n\n"
         f"Coordinator-Session: {session}\n"
         f"Coordinator-Task: {task.id}\n"
-        f"Coordinator-Model: {ctx.state.agent(task.work.agent).model}\n"
-        f"{TRAILER}: {seal(ctx.recorder.journal, session)}"
+        f"Coordinator-Model: {recorder.state.agent(task.work.agent).model}\n"
+        f"{TRAILER}: {seal(recorder.journal, session)}"
     )

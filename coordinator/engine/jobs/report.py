@@ -5,7 +5,6 @@ from typing import Any
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Job
 from coordinator.domain.submissions import Report
-from coordinator.engine.checks.run import results_at
 from coordinator.engine.context import SessionContext
 from coordinator.engine.run_agent import run_reader
 from coordinator.engine.task.execute import delivered
@@ -17,7 +16,7 @@ async def report(ctx: SessionContext, job: Job) -> None:
     state, log = ctx.state, ctx.log(REPORTER_LOG)
 
     async def brief_variables() -> dict[str, Any]:
-        await results_at(ctx, state.tip)
+        await ctx.checks.results_at(state.tip)
         facts = render_facts(state, ctx.recorder.journal)
         return {"facts": facts, "delivered": delivered(state, set(state.tasks))}
 

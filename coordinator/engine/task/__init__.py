@@ -9,11 +9,17 @@ from coordinator.engine.task.prepare import prepare
 from coordinator.engine.task.review import review
 from coordinator.engine.task.submit import amend
 
-STEPS = {"prepare": prepare, "execute": execute, "amend": amend, "check": verify, "review": review}
+STEPS = {
+    "preparing": prepare,
+    "executing": execute,
+    "amending": amend,
+    "checking": verify,
+    "reviewing": review,
+}
 
 
 async def advance(ctx: SessionContext, job: Job) -> None:
     task = ctx.state.tasks[str(job.task)]
     work = task.candidates[job.candidate]
     while is_active(task, work) and all(r.job != job for r in ctx.state.requests.values()):
-        await STEPS[work.stage](ctx, task, work)
+        await STEPS[work.phase](ctx, task, work)

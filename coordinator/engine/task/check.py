@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from coordinator.agents.agent import AgentServices
 from coordinator.agents.permissions import Refused, permit, verdict_on
 from coordinator.domain.checks.broken_environment import diagnose
 from coordinator.domain.checks.evidence import fail_without_patch, weigh
@@ -13,13 +14,15 @@ from coordinator.domain.patches.diff import parse_diff
 from coordinator.domain.patches.file_kinds import is_manifest, is_test_path
 from coordinator.domain.patches.risk import risk_of
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.state import Candidate, Patch, TaskState
+from coordinator.domain.session.state import Candidate, Patch, State, TaskState
 from coordinator.engine.checks.local import CheckRun
-from coordinator.engine.checks.run import check, checks_of, results_at
-from coordinator.engine.checks.worktree_pool import SetupFailed
+from coordinator.engine.checks.run import SessionChecks
+from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
 from coordinator.engine.context import SessionContext
 from coordinator.engine.task.submit import commit_message
 from coordinator.journal.logs import Log, Mark, log_name
+from coordinator.journal.recorder import Recorder
+from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.threads import blocking
 
 
@@ -30,7 +33,7 @@ class BreaksSetup(Exception):
 async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     patch, log = work.patches[-1], ctx.log(log_name(work))
     log.line(Mark.HEADING, f"Checks on {patch.commit[:7]}")
-    before = await results_at(ctx, patch.base)
+    before = await ctx.checks.results_at(patch.base)
     try:
         after = await _results(ctx, task, work, before, log)
     except BreaksSetup as failure:
@@ -40,9 +43,11 @@ async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
         return ctx.record(*fail_task(ctx.state, work, f"{task.id} cannot be checked.", reason))
     evidence, risk = weigh(before, after), Risk()
     if evidence.passed:
-        telling = await _new_tests_fail_alone(ctx, patch, evidence, before, log)
+        telling = await _new_tests_fail_alone(
+            ctx.repository, ctx.checks, patch, evidence, before, log
+        )
         evidence = evidence.model_copy(update={"new_tests_fail_without_patch": telling})
-        risk = await blocking(_risk, ctx, task, patch, evidence)
+        risk = await blocking(_risk, ctx.recorder, ctx.repository, task, patch, evidence)
     where = {"task": task.id, "candidate": work.candidate}
     events: list[ev.Event] = [
         ev.PatchChecked(**where, commit=patch.commit, evidence=evidence, risk=risk)
@@ -64,39 +69,43 @@ async def _results(
     patch = work.patches[-1]
     if patch.commit in ctx.state.checked:
         return ctx.recorder.results(patch.commit)
-    _permit_checks(ctx, task, work)
+    _permit_checks(ctx.services, ctx.pool, task, work)
     run = CheckRun(
         commit=patch.commit,
         trusted=patch.base,
-        checks=checks_of(ctx, task.spec.checks),
+        checks=ctx.checks.commands(task.spec.checks),
         known_failing=tuple(failing(before)),
         hooks=(patch.base, commit_message(task, patch.submitted.delivery)),
     )
     try:
-        return await check(ctx, run, log, task.id)
+        return await ctx.checks.run(run, log, task.id)
     except SetupFailed as failure:
         if failure.had_network:  # on the base, so it is the environment's fault
             raise
         if not any(map(is_manifest, patch.submitted.paths)):
             raise BreaksSetup(failure) from None
-        _permit_setup(ctx, work, failure)
+        _permit_setup(ctx.state, ctx.services, work, failure)
     try:
-        return await check(ctx, replace(run, trusted=patch.commit), log, task.id)
+        return await ctx.checks.run(replace(run, trusted=patch.commit), log, task.id)
     except SetupFailed as failure:
         raise BreaksSetup(failure) from None
 
 
-def _permit_checks(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
+def _permit_checks(
+    services: AgentServices, pool: WorktreePool, task: TaskState, work: Candidate
+) -> None:
     """The planner wrote the task's own checks, so they pass the policy as its commands do."""
     for command in task.spec.checks:
-        verdict = verdict_on(ctx.services, command, str(ctx.pool.worktrees / work.agent))
+        verdict = verdict_on(services, command, str(pool.worktrees / work.agent))
         subject = f"check {work.agent} {command}"
-        permit(ctx.services, command, verdict, job_of(work), subject)
+        permit(services, command, verdict, job_of(work), subject)
 
 
-def _permit_setup(ctx: SessionContext, work: Candidate, failure: SetupFailed) -> None:
-    command = str(ctx.state.start.rules.setup)
-    if ev.CommandAllowed(command=command, network=True) in ctx.state.allowed_commands:
+def _permit_setup(
+    state: State, services: AgentServices, work: Candidate, failure: SetupFailed
+) -> None:
+    command = str(state.start.rules.setup)
+    if ev.CommandAllowed(command=command, network=True) in state.allowed_commands:
         return
     why = (
         "The patch changes a dependency manifest, and setup fails on it without the network. "
@@ -104,13 +113,18 @@ def _permit_setup(ctx: SessionContext, work: Candidate, failure: SetupFailed) ->
     )
     verdict = Verdict("ask", (why,), needs_network=True)
     try:
-        permit(ctx.services, command, verdict, job_of(work), f"setup {work.patches[-1].commit}")
+        permit(services, command, verdict, job_of(work), f"setup {work.patches[-1].commit}")
     except Refused as refusal:
         raise BreaksSetup(f"{failure}\n\nIt was not given the network. {refusal}") from None
 
 
 async def _new_tests_fail_alone(
-    ctx: SessionContext, patch: Patch, evidence: Evidence, before: list[CheckResult], log: Log
+    repository: Repository,
+    checks: SessionChecks,
+    patch: Patch,
+    evidence: Evidence,
+    before: list[CheckResult],
+    log: Log,
 ) -> bool | None:
     new, tests = evidence.labelled("new"), list(filter(is_test_path, patch.submitted.paths))
     if not (new and tests):
@@ -119,22 +133,24 @@ async def _new_tests_fail_alone(
         return False
 
     def only_the_tests() -> str:
-        tree = ctx.repository.overlay(patch.base, patch.commit, tests)
-        return ctx.repository.commit(tree, [patch.base], "The patch's tests alone")
+        tree = repository.overlay(patch.base, patch.commit, tests)
+        return repository.commit(tree, [patch.base], "The patch's tests alone")
 
     log.line(Mark.NOTICE, "Trying the new tests without the patch, where they should fail.")
     expected = (*new, *tests, *failing(before))
-    run = CheckRun(await blocking(only_the_tests), patch.base, checks_of(ctx), expected)
+    run = CheckRun(await blocking(only_the_tests), patch.base, checks.commands(), expected)
     try:
-        found = fail_without_patch(new, (await ctx.checker.run(run, log)).results)
+        found = fail_without_patch(new, (await checks.checker.run(run, log)).results)
     except SetupFailed:
         found = None
     log.line(Mark.DONE, {True: "they fail", False: "they pass", None: "no telling"}[found])
     return found
 
 
-def _risk(ctx: SessionContext, task: TaskState, patch: Patch, evidence: Evidence) -> Risk:
-    repository, rules = ctx.repository, ctx.state.start.rules
+def _risk(
+    recorder: Recorder, repository: Repository, task: TaskState, patch: Patch, evidence: Evidence
+) -> Risk:
+    rules = recorder.state.start.rules
     files = parse_diff(repository.diff(patch.base, patch.commit))
     changed = [file for file in files if file.status != "added" and not file.binary]
     old = repository.read(patch.base, [file.old_path for file in changed]) if changed else {}
@@ -147,7 +163,7 @@ def _risk(ctx: SessionContext, task: TaskState, patch: Patch, evidence: Evidence
         checks=rules.check,
         declared=task.spec.risk,
         contents=contents,
-        masker=ctx.recorder.masker,
+        masker=recorder.masker,
     )
 
 

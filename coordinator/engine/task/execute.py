@@ -4,14 +4,12 @@ from typing import Any
 
 from coordinator.agents.agent import Agent
 from coordinator.domain.checks.results import failing
-from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.schedule import job_of
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.graph import dependencies, reachable
 from coordinator.domain.session.state import Candidate, State, TaskState
 from coordinator.domain.settings import Settings
 from coordinator.domain.submissions import Delivery
-from coordinator.engine.checks.run import results_at
 from coordinator.engine.context import SessionContext
 from coordinator.engine.run_agent import run_agent
 from coordinator.engine.task.prepare import prepare
@@ -25,8 +23,6 @@ async def execute(ctx: SessionContext, task: TaskState, work: Candidate) -> None
     worktree = ctx.pool.worktree(work.agent)
     if not (work.worktree and worktree.exists()):
         return await prepare(ctx, task, work)
-    if task.spec.role not in ctx.services.roles:
-        raise UsageError(f"The role {task.spec.role} no longer exists. Restore it, and resume.")
     base, log = work.worktree.base, ctx.log(log_name(work))
 
     async def brief_variables() -> dict[str, Any]:
@@ -34,13 +30,13 @@ async def execute(ctx: SessionContext, task: TaskState, work: Candidate) -> None
         return {
             "delivered": delivered(ctx.state, earlier)[-20:],
             "others": other_tasks(ctx.state, task),
-            "failing": failing(await results_at(ctx, base)),
+            "failing": failing(await ctx.checks.results_at(base)),
         }
 
     agent = Agent(
         services=ctx.services,
         id=work.agent,
-        role=ctx.services.roles[task.spec.role],
+        role=ctx.services.role(task.spec.role),
         job=job_of(work),
         worktree=worktree,
         commit=base,

@@ -20,7 +20,7 @@ async def prepare(ctx: SessionContext, task: TaskState, work: Candidate) -> None
     tip, pooled = ctx.state.tip, PooledWorktree(ctx.pool.worktree(work.agent))
     notes = []
     if (earlier := work.worktree) and pooled.worktree.exists():
-        await blocking(set_aside, ctx, work)
+        await blocking(set_aside, ctx.pool, ctx.branch, work)
         pooled = PooledWorktree(pooled.worktree, True, earlier.leave_out, earlier.base, used=True)
     elif earlier:
         ref = ctx.recorder.folder.ref(f"saved/{work.agent}")  # git may only have forgotten it

@@ -23,7 +23,7 @@ from coordinator.workspace.worktrees.worktree import Worktree
 
 async def review(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     patch = work.patches[-1]
-    role = next((role for role in reviewers_for(work) if role not in patch.reviews), None)
+    role = next((r for r in reviewers_for(ctx.state, patch) if r not in patch.reviews), None)
     if role is None:
         ctx.recorder.wait_for(patch_request(task))
     found = await _read(ctx, task, work, role)

@@ -11,7 +11,10 @@ from coordinator.domain.session import events as ev
 from coordinator.domain.session.state import Candidate, TaskState
 from coordinator.domain.submissions import Delivery
 from coordinator.domain.text import first_line, visible
+from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.engine.context import SessionContext
+from coordinator.engine.session_branch import SessionBranch
+from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.threads import blocking
 
 UNCHANGED = (
@@ -27,13 +30,15 @@ TOO_LARGE = (
 async def submit_worktree(
     ctx: SessionContext, task: TaskState, work: Candidate, delivery: Delivery
 ) -> None:
-    tree = await blocking(_snapshot, ctx, work)
-    files = await blocking(_files, ctx, work, tree)
+    tree = await blocking(_snapshot, ctx.pool, work)
+    files = await blocking(_files, ctx.repository, work, tree)
     fault = TOO_LARGE if files is None else patch_fault(task, work, files)
     if fault := fault or (UNCHANGED if is_resubmission(work, tree) else None):
         tripped = ev.GuardTripped(task=task.id, agent=work.agent, guard="watchdog", detail=fault)
         return ctx.record(tripped, *send_back(ctx.state, work, "watchdog", fault))
-    submitted = await blocking(_commit, ctx, task, work, tree, files or [], delivery, "executor")
+    submitted = await blocking(
+        _commit, ctx.repository, ctx.branch, task, work, tree, files or [], delivery, "executor"
+    )
     if ctx.state.agent(work.agent).submission is not None:  # or a message has just come for it
         ctx.record(submitted)
 
@@ -41,8 +46,8 @@ async def submit_worktree(
 async def amend(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     """A person's change makes a new commit, which is checked and reviewed like any other."""
     assert work.amendment
-    tree = await blocking(_amended_tree, ctx, work, work.amendment)
-    files = await blocking(_files, ctx, work, tree)
+    tree = await blocking(_amended_tree, ctx.pool, ctx.branch, work, work.amendment)
+    files = await blocking(_files, ctx.repository, work, tree)
     if files is None:
         return ctx.record(*send_back(ctx.state, work, "watchdog", TOO_LARGE))
     if not files:
@@ -57,7 +62,9 @@ async def amend(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     note = f"The person {what} the patch. Leave that as they made it."
     delivery = work.patches[-1].submitted.delivery
     ctx.record(
-        await blocking(_commit, ctx, task, work, tree, files, delivery, "person"),
+        await blocking(
+            _commit, ctx.repository, ctx.branch, task, work, tree, files, delivery, "person"
+        ),
         ev.CorrectionMade(task=task.id, text=note),
         ev.MessageQueued(task=task.id, agent=work.agent, text=note, speaker="person"),
     )
@@ -67,24 +74,24 @@ def commit_message(task: TaskState, delivery: Delivery) -> str:
     return visible(f"{first_line(task.spec.title, 200)}\n\n{delivery.summary.strip()}".strip())
 
 
-def set_aside(ctx: SessionContext, work: Candidate) -> None:
+def set_aside(pool: WorktreePool, branch: SessionBranch, work: Candidate) -> None:
     """Blocks. Before a worktree is rewritten, keep what is in it but in no patch."""
     assert work.worktree
-    tree = _snapshot(ctx, work)
+    tree = _snapshot(pool, work)
     if not work.patch or tree != work.patch.submitted.tree:
-        commit = ctx.repository.commit(tree, [work.worktree.base], f"Keep edits to {work.task}")
-        ctx.keep(f"saved/{work.agent}.{tree[:10]}", commit)
+        commit = pool.repository.commit(tree, [work.worktree.base], f"Keep edits to {work.task}")
+        branch.keep(f"saved/{work.agent}.{tree[:10]}", commit)
 
 
-def _snapshot(ctx: SessionContext, work: Candidate) -> str:
+def _snapshot(pool: WorktreePool, work: Candidate) -> str:
     assert work.worktree
-    return ctx.pool.worktree(work.agent).snapshot(leave_out=work.worktree.leave_out)
+    return pool.worktree(work.agent).snapshot(leave_out=work.worktree.leave_out)
 
 
-def _files(ctx: SessionContext, work: Candidate, tree: str) -> list[FileDiff] | None:
+def _files(repository: Repository, work: Candidate, tree: str) -> list[FileDiff] | None:
     """None if the patch is too large."""
     assert work.worktree
-    diff = ctx.repository.diff(work.worktree.base, tree)
+    diff = repository.diff(work.worktree.base, tree)
     too_large = len(diff) > MAX_PATCH_CHARS or diff.count("\ndiff --git ") >= MAX_PATCH_FILES
     return None if too_large else parse_diff(diff)
 
@@ -93,25 +100,30 @@ def _paths(files: list[FileDiff]) -> list[str]:
     return sorted({path for file in files for path in (file.old_path, file.path)})
 
 
-def _amended_tree(ctx: SessionContext, work: Candidate, amendment: ev.AmendmentRequested) -> str:
+def _amended_tree(
+    pool: WorktreePool, branch: SessionBranch, work: Candidate, amendment: ev.AmendmentRequested
+) -> str:
     assert work.worktree
-    patch, worktree = work.patches[-1], ctx.pool.worktree(work.agent)
+    patch, worktree = work.patches[-1], pool.worktree(work.agent)
     if amendment.path is None:
-        return _snapshot(ctx, work) if worktree.exists() else patch.submitted.tree
+        return _snapshot(pool, work) if worktree.exists() else patch.submitted.tree
     if amendment.hunk is None:
-        files = _files(ctx, work, patch.submitted.tree) or []
+        files = _files(pool.repository, work, patch.submitted.tree) or []
         dropped = _paths([file for file in files if amendment.path in (file.path, file.old_path)])
-        tree = ctx.repository.overlay(patch.commit, patch.base, dropped)
+        tree = pool.repository.overlay(patch.commit, patch.base, dropped)
     else:
-        tree = ctx.repository.without_hunk(patch.base, patch.commit, amendment.path, amendment.hunk)
+        tree = pool.repository.without_hunk(
+            patch.base, patch.commit, amendment.path, amendment.hunk
+        )
     if worktree.exists():
-        set_aside(ctx, work)
+        set_aside(pool, branch, work)
         worktree.restore(patch.base, tree, leave_out=work.worktree.leave_out)
     return tree
 
 
 def _commit(
-    ctx: SessionContext,
+    repository: Repository,
+    branch: SessionBranch,
     task: TaskState,
     work: Candidate,
     tree: str,
@@ -122,8 +134,8 @@ def _commit(
     assert work.worktree
     name = f"{work.agent}.{len(work.patches) + 1}"
     message = f"{commit_message(task, delivery)}\n\nCoordinator-Patch: {name}"
-    commit = ctx.repository.commit(tree, [work.worktree.base], message)
-    ctx.keep(f"patches/{name}", commit)
+    commit = repository.commit(tree, [work.worktree.base], message)
+    branch.keep(f"patches/{name}", commit)
     return ev.PatchSubmitted(
         task=task.id,
         candidate=work.candidate,

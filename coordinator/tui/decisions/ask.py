@@ -5,6 +5,7 @@ from textual.containers import Grid, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
+from coordinator.domain.session.requests import FailureRequest, Permission
 from coordinator.domain.text import cost, counted
 from coordinator.tui import prose
 from coordinator.tui.actions import SCREENS
@@ -49,7 +50,8 @@ class AskScreen(Decision):
 
     def subject(self) -> Content:
         request = self.request
-        role = self.state.agent(request.agent).role if request.agent else ""
+        asker = request.agent if isinstance(request, Permission | FailureRequest) else None
+        role = self.state.agent(asker or "").role
         risk = prose.risk(request.risk) if request.risk != "low" else ""
         return prose.headline(request.kind.capitalize(), request.task or "", role, risk)
 
@@ -66,15 +68,16 @@ class AskScreen(Decision):
     def _matter(self) -> Content:
         request, state = self.request, self.state
         task = state.tasks.get(request.task or "")
+        paths = request.paths if request.kind == "scope" else []
         spent = f"{cost(state.usage)}, {counted(state.usage.tokens, 'token')}"
         why = "Details" if request.kind in ("failure", "budget") else "Why"
         return prose.document(
-            self._command(request.command or request.summary)
+            self._command(request.summary)
             if request.kind == "command"
             else literal(request.summary, "bold"),
-            prose.section("Paths", prose.items("+", request.paths)),
+            prose.section("Paths", prose.items("+", paths)),
             prose.section(why, request.reasons),
-            prose.section("Its scope now", task.scope if task and request.paths else ()),
+            prose.section("Its scope now", task.scope if task and paths else ()),
             prose.section("Its task", [task.spec.title] if task else ()),
             prose.section("Spent so far", [spent] * (request.kind == "budget")),
         )

@@ -34,7 +34,7 @@ class Candidates(Several):
 
     def row(self, index: int, width: int) -> Content:
         work, patch = self.candidates[index], self.patches[index]
-        standing = "✓ passed" if work.stage == "compete" else "✗ dropped out"
+        standing = "✓ passed" if work.phase == "competing" else "✗ dropped out"
         left = Content.styled("◆ chosen", "$warning") if work is self.chosen else None
         figures = prose.size(patch) if patch else Content()
         return spread(Content(f"{index + 1}  ") + (left or prose.marked(standing)), figures, width)
@@ -46,7 +46,7 @@ class Candidates(Several):
 
     def why_not(self, name: str) -> str | None:
         work = self.candidates[self.listing.cursor]
-        if name == "take" and work.stage != "compete":
+        if name == "take" and work.phase != "competing":
             return "It is the chosen one." if work is self.chosen else "It has dropped out."
         return super().why_not(name)
 

@@ -3,7 +3,17 @@
 from typing import NamedTuple
 
 from coordinator.domain.session.graph import dependents
-from coordinator.domain.session.requests import Request
+from coordinator.domain.session.requests import (
+    BudgetRequest,
+    CommandRequest,
+    FailureRequest,
+    LandRequest,
+    PatchRequest,
+    PlanRequest,
+    QuestionRequest,
+    Request,
+    ScopeRequest,
+)
 from coordinator.domain.session.state import State
 from coordinator.domain.text import listing
 
@@ -18,29 +28,35 @@ Choices = dict[str, Choice]  # by the action's name
 
 
 def choices(state: State, request: Request) -> Choices:
-    kinds = {
-        "plan": _plan,
-        "patch": _patch,
-        "land": _land,
-        "command": _command,
-        "scope": _scope,
-        "question": _question,
-        "failure": _failure,
-        "budget": _budget,
-    }
-    return kinds[request.kind](state, request)
+    match request:
+        case PlanRequest():
+            return _plan(state)
+        case PatchRequest():
+            return _patch(state, request)
+        case LandRequest():
+            return _land(state)
+        case CommandRequest():
+            return _command(request)
+        case ScopeRequest():
+            return _scope()
+        case QuestionRequest():
+            return _question()
+        case FailureRequest():
+            return _failure(state, request)
+        case BudgetRequest():
+            return _budget(state)
 
 
-def _plan(state: State, request: Request) -> Choices:
+def _plan(state: State) -> Choices:
     return {
         "approve": Choice("Approve", "Approving starts the work. Your checkout is untouched."),
         "reply": Choice("Send back", "The planner revises the plan, with your words."),
-        "reject": _ending(state, "Reject"),
+        "reject": _without_a_plan(state, "Reject"),
     }
 
 
-def _patch(state: State, request: Request) -> Choices:
-    merges = f"Approving merges {(request.commit or '')[:7]} into {state.start.branch}."
+def _patch(state: State, request: PatchRequest) -> Choices:
+    merges = f"Approving merges {request.commit[:7]} into {state.start.branch}."
     return {
         "approve": Choice("Approve", f"{merges} Your checkout is untouched."),
         "reply": Choice("Request changes", "The executor revises the patch, with your words."),
@@ -48,7 +64,7 @@ def _patch(state: State, request: Request) -> Choices:
     }
 
 
-def _land(state: State, request: Request) -> Choices:
+def _land(state: State) -> Choices:
     start, target = state.start, state.start.start_branch
     kept = f"The session ends. The result stays on {start.branch}, and {target} is untouched."
     return {
@@ -58,7 +74,7 @@ def _land(state: State, request: Request) -> Choices:
     }
 
 
-def _command(state: State, request: Request) -> Choices:
+def _command(request: CommandRequest) -> Choices:
     if request.job and request.job.kind == "land":
         return {
             "approve": Choice("Run", "These commands run, as you, outside the sandbox."),
@@ -74,12 +90,12 @@ def _command(state: State, request: Request) -> Choices:
     }
 
 
-def _scope(state: State, request: Request) -> Choices:
+def _scope() -> Choices:
     grown = Choice("Allow", "This task may change these paths too. You still review its patch.")
     return {"approve": grown, **_refusing("The scope stays as it is")}
 
 
-def _question(state: State, request: Request) -> Choices:
+def _question() -> Choices:
     return {
         "approve": Choice("Let it decide", "The agent decides for itself."),
         "reply": Choice("Answer", "The agent gets your answer, and later agents see it too."),
@@ -87,12 +103,12 @@ def _question(state: State, request: Request) -> Choices:
     }
 
 
-def _budget(state: State, request: Request) -> Choices:
+def _budget(state: State) -> Choices:
     more = Choice("Add budget", "The same allowance is added again, and the work goes on.")
     return {"approve": more, "reject": _ending(state, "End session")}
 
 
-def _failure(state: State, request: Request) -> Choices:
+def _failure(state: State, request: FailureRequest) -> Choices:
     job = request.job.kind if request.job else None
     if job == "baseline":
         checked = state.start.base in state.checked  # without results, a reply only retries
@@ -113,12 +129,19 @@ def _failure(state: State, request: Request) -> Choices:
 def _giving_up(state: State, request: Request, job: str | None) -> Choice:
     if request.task:
         return Choice("Give up", _losing(state, request, "fails"), final=True)
+    if job == "plan":
+        return _without_a_plan(state, "Give up")
     going_on = {
         "report": "The landing opens without the reporter's summary.",
         "undo": "The undo is abandoned, and the task stays merged.",
         "tidy": "The worktree stays for now.",
     }
     return Choice("Give up", going_on[job]) if job in going_on else _ending(state, "End session")
+
+
+def _without_a_plan(state: State, label: str) -> Choice:
+    going_on = Choice(label, "The session goes on with the tasks that it already has.")
+    return going_on if state.plans else _ending(state, label)
 
 
 def _refusing(what: str) -> Choices:

@@ -78,7 +78,11 @@ class PatchReview(Amending):
         return {self.diff: turn + first + then, self.files: ["diff.next_file", "patch.drop_file"]}
 
     def outdated(self) -> str | None:
-        if self.work.patch is not self.patch or self.patch.commit != self.request.commit:
+        if (
+            self.work.patch is not self.patch
+            or self.request.kind != "patch"
+            or self.patch.commit != self.request.commit
+        ):
             return "The patch has a new commit. Go back, and open it again once it is checked."
         return super().outdated()
 

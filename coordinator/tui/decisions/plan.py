@@ -154,7 +154,7 @@ class PlanReview(Decision):
     def _take_proposal(self) -> None:
         assert self.state.proposal
         self.proposal = Proposal(self.state, self.state.proposal.plan)
-        self.edited = self.request.standing is None
+        self.edited = self.request.kind == "plan" and self.request.standing is None
         self.graph = lanes(self.proposal.edges)
 
     def _show_proposal(self) -> None:

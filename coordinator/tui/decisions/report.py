@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coordinator.domain.lifecycle.status import merged_so_far
-from coordinator.domain.session.requests import Request
+from coordinator.domain.session.requests import LandRequest, Request
 from coordinator.domain.text import first_line
 from coordinator.reports.markdown import render_report
 from coordinator.tui import prose
@@ -19,7 +19,7 @@ from coordinator.tui.link import Link
 from coordinator.tui.panes import Reading
 from coordinator.tui.text import literal
 
-NO_LANDING = Request(kind="land", summary="")
+NO_LANDING = LandRequest(summary="", commit="", subject="")
 
 
 class ReportScreen(Decision):

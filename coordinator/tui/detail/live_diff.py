@@ -29,7 +29,7 @@ class LiveDiff(Vertical):
         work = subject and subject.work
         watched = subject and (
             subject,
-            (work.worktree, work.stage) if work else subject.checked_commit,
+            (work.worktree, work.phase) if work else subject.checked_commit,
         )
         if watched != self._watched:
             self._watched = watched

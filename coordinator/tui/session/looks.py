@@ -71,14 +71,14 @@ class Looks:
         return Look(sign, ROLES.get(status, task.spec.role), words, seconds, task.usage)
 
     def _plan(self) -> Look:
-        if not self.state.planning:
+        if self.state.plans and not self.state.planning:
             return self._agent("planner", DONE, "approved")
         return self._agent("planner", *((GONE, "ended") if self.state.end else (BUSY, "planning")))
 
     def _report(self) -> Look:
         if self.state.report:
             return self._agent("reporter", DONE, "written")
-        if self.state.end or self.state.reported:
+        if not (self.state.planning or self.state.phase == "working"):
             return Look(GONE, "reporter", "skipped")
         settled = all(SIGNS.get(status) not in (None, IDLE) for status in self.statuses.values())
         if settled and not self.state.planning:

@@ -72,4 +72,4 @@ def _gist(state: State, request: Request) -> Content:
         return size(candidate_of(state, request).patches[-1]).stylize_before("$text-muted")
     if request.kind == "plan" and state.proposal:
         return literal(counted(len(state.proposal.plan.tasks), "task"), "$text-muted")
-    return one_line(first_line(request.command or request.summary), "$text-muted")
+    return one_line(first_line(request.summary), "$text-muted")

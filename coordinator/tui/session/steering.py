@@ -69,7 +69,7 @@ class Steering(Page[None]):
                 self._compose_message(to, text)  # refused, but the words are not lost
 
         task = self.link.state.tasks.get(to)
-        submitted = task and task.work.stage not in ("prepare", "execute")
+        submitted = task and task.work.phase not in ("pending", "preparing", "executing")
         hint = "Its patch goes back to it." if submitted else "It reads this at its next step."
         self.app.push_screen(Prompt(f"Message to {to}", hint, draft), send)
 

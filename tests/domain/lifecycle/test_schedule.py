@@ -94,8 +94,8 @@ def test_only_a_commit_with_evidence_every_review_and_approval_may_merge(events,
         [task("a", "a.py")], ev.TaskStarted(task="a"), prepared, submitted("1"), *events
     )
 
-    assert may_merge(state.tasks["a"], "1") == expected
-    assert not may_merge(state.tasks["a"], "2")
+    assert may_merge(state, state.tasks["a"], "1") == expected
+    assert not may_merge(state, state.tasks["a"], "2")
 
 
 @pytest.mark.parametrize(

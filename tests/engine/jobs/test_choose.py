@@ -54,11 +54,11 @@ async def test_when_all_fail_the_last_one_goes_on_with_the_reason(team):
 async def test_the_person_can_take_another_that_passed_and_it_is_reviewed_too(team):
     competing(team, "BEST\n", "GOOD\n", "BROKEN\n", candidates=3)
     await team.run("plan")
-    by_stage = {work.stage: work.candidate for work in team.state.tasks["tax"].candidates}
+    by_phase = {work.phase: work.candidate for work in team.state.tasks["tax"].candidates}
     id = team.waiting("patch").id
     with pytest.raises(UsageError, match="passed the checks"):
-        team.session.send(TakeCandidate(request=id, candidate=by_stage["dropped"]))
-    team.session.send(TakeCandidate(request=id, candidate=by_stage["compete"]))
+        team.session.send(TakeCandidate(request=id, candidate=by_phase["dropped"]))
+    team.session.send(TakeCandidate(request=id, candidate=by_phase["competing"]))
 
     assert await team.run(*EVERYTHING) == "done" and landed(team) == "GOOD\n"
     assert len(team.asked("reviewer")) == 2

@@ -29,6 +29,7 @@ class SessionStarted(SessionEvent):
     limits: Limits
     flags: dict[str, Any] = {}
     roles: list[str]  # those that a task can be given to
+    reviewers: list[str] = []  # the repository's own roles that read every patch
     uncommitted: list[str] = []
     attachments: list[str] = []
     scripted: bool = False  # the demo: replies are replayed, not asked of a model
@@ -92,9 +93,10 @@ class CommandAllowed(SessionEvent):
 
 
 class CorrectionMade(SessionEvent):
-    """A person's words, which every later agent is shown."""
+    """A person's words, for later agents: those of its task, or all if it has none."""
 
     text: str
+    for_session: bool = False  # said about one task, but meant for all
 
 
 class PlanRequested(SessionEvent):
@@ -108,6 +110,10 @@ class PlanProposed(SessionEvent):
 
 class PlanApproved(SessionEvent):
     pass
+
+
+class PlanRejected(SessionEvent):
+    """A further plan is given up, and the session goes on with the tasks that it has."""
 
 
 class ChecksFinished(SessionEvent):

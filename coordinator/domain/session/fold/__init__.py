@@ -6,7 +6,12 @@ from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold.agents import apply_to_agent
 from coordinator.domain.session.fold.session import apply_to_session
 from coordinator.domain.session.fold.tasks import apply_to_branch, apply_to_candidate, apply_to_task
+from coordinator.domain.session.phases import TaskPhase, session_may_move, task_may_move
 from coordinator.domain.session.state import State
+
+
+class IllegalEvent(Exception):
+    """An event does not fit the state that it would follow."""
 
 
 def fold(entries: Iterable[ev.Entry]) -> State:
@@ -32,3 +37,22 @@ def apply(state: State, entry: ev.Entry) -> None:
             apply_to_branch(state, event)
         case ev.SessionEvent():
             apply_to_session(state, event)
+
+
+def apply_strictly(state: State, event: ev.Event) -> None:
+    """Try an event that is not stored yet. After IllegalEvent, the state is of no more use."""
+    name, session_before, before = type(event).__name__, state.phase, _phases(state, event)
+    try:
+        apply(state, ev.Entry(state.seq + 1, state.updated_at, event))
+    except (LookupError, AssertionError) as error:
+        raise IllegalEvent(f"{name} refers to something that is not there: {error}") from error
+    if not session_may_move(session_before, state.phase):
+        raise IllegalEvent(f"{name} would move the session from {session_before} to {state.phase}.")
+    for old, new in zip(before, _phases(state, event), strict=True):
+        if not task_may_move(old, new):
+            raise IllegalEvent(f"{name} would move {event.task} from {old} to {new}.")
+
+
+def _phases(state: State, event: ev.Event) -> list[TaskPhase]:
+    task = state.tasks.get(event.task or "")
+    return [work.phase for work in task.candidates] if task else []

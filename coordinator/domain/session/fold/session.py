@@ -1,7 +1,8 @@
 """Folding what happens to the session as a whole."""
 
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.fold.tasks import end_task, new_task, outdate_report
+from coordinator.domain.session.fold.tasks import cancel_landing, end_task, new_task, outdate_report
+from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import State
 
 
@@ -20,22 +21,27 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
             state.extra_usd += event.usd
             state.extra_tokens += event.tokens
         case ev.RequestOpened():
-            state.requests[event.request.id] = event.request
+            _open(state, event.request)
         case ev.RequestAnswered():
             state.closed[event.request] = state.requests.pop(event.request)
             state.answers[event.request] = event
         case ev.RequestWithdrawn():
-            state.closed[event.request] = state.requests.pop(event.request)
+            _withdraw(state, event.request)
         case ev.CommandAllowed():
             state.allowed_commands.append(event)
+        case ev.CorrectionMade(task=None) if state.planning:
+            state.plan_corrections.append(event)
         case ev.CorrectionMade():
             state.corrections.append(event)
         case ev.PlanRequested():
             _request_plan(state, event)
         case ev.PlanProposed():
-            state.proposal = event
+            state.phase, state.proposal = "awaiting_plan", event
         case ev.PlanApproved():
             _adopt_plan(state)
+        case ev.PlanRejected():
+            _end_planning(state)
+            state.phase = "reported" if state.report else "working"
         case ev.ChecksFinished():
             state.checked[event.commit] = state.seq
             state.check_artifacts += event.litter
@@ -44,11 +50,27 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
         case ev.BaselineDiscarded():
             state.checked.pop(state.start.base, None)
         case ev.ReportWritten():
-            state.reported, state.report = True, event.report
+            state.phase, state.report = "reported", event.report
         case ev.LandingApproved():
-            state.landing = event
+            state.phase, state.landing = "landing", event
         case ev.LandingAbandoned():
-            state.landing = None
+            cancel_landing(state)
+
+
+def _open(state: State, request: Request) -> None:
+    state.requests[request.id] = request
+    if request.kind == "patch":
+        state.tasks[str(request.task)].work.phase = "awaiting_approval"
+    elif request.kind == "land":
+        state.phase = "awaiting_landing"
+
+
+def _withdraw(state: State, id: str) -> None:
+    request = state.closed[id] = state.requests.pop(id)
+    if request.kind == "patch":
+        state.tasks[str(request.task)].work.phase = "reviewing"
+    elif request.kind == "land":
+        state.phase = "reported"
 
 
 def _change_limits(state: State, event: ev.LimitsChanged) -> None:
@@ -61,7 +83,7 @@ def _change_limits(state: State, event: ev.LimitsChanged) -> None:
 
 
 def _request_plan(state: State, event: ev.PlanRequested) -> None:
-    state.planning, state.proposal = True, None
+    state.phase, state.proposal = "planning", None
     if event.task:
         state.to_replace.append(event.task)
         state.replans += 1
@@ -71,18 +93,22 @@ def _adopt_plan(state: State) -> None:
     assert state.proposal
     plan, kept = state.proposal.plan, state.kept_tasks
     for task in state.replaceable_tasks:
-        del state.tasks[task.id]
-        if task.outcome:
-            state.replaced[task.id] = task.reason
-    state.to_replace = []
+        task.work.phase = "replaced"
+        state.replaced[task.id] = state.tasks.pop(task.id)
     state.tasks |= {spec.id: new_task(state, spec) for spec in plan.tasks if spec.id not in kept}
     state.plans.append(plan)
-    state.planning, state.proposal = False, None
+    state.corrections += state.plan_corrections
+    state.phase = "working"
+    _end_planning(state)
     outdate_report(state)
 
 
+def _end_planning(state: State) -> None:
+    state.proposal, state.to_replace, state.plan_corrections = None, [], []
+
+
 def _end(state: State, event: ev.SessionEnded) -> None:
-    state.end = event
+    state.phase, state.end = "ended", event
     state.closed |= state.requests
     state.requests = {}
     for task in state.tasks.values():

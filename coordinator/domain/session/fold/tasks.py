@@ -1,8 +1,7 @@
 """Folding what happens to tasks and to the session branch."""
 
-from typing import Literal
-
 from coordinator.domain.session import events as ev
+from coordinator.domain.session.phases import Outcome
 from coordinator.domain.session.plan import Task
 from coordinator.domain.session.state import BranchCommit, Candidate, Patch, State, TaskState
 
@@ -14,15 +13,22 @@ def new_task(state: State, spec: Task) -> TaskState:
     return TaskState(spec, spec.scope, candidates, chosen=0 if count == 1 else None)
 
 
-def end_task(
-    state: State, task: TaskState, outcome: Literal["merged", "failed", "rejected"], reason: str
-) -> None:
-    task.outcome, task.reason, task.ended_at, task.paused = outcome, reason, state.updated_at, False
+def end_task(state: State, task: TaskState, outcome: Outcome, reason: str) -> None:
+    task.work.phase, task.reason = outcome, reason
+    task.ended_at, task.paused = state.updated_at, False
 
 
 def outdate_report(state: State) -> None:
     state.round += 1
-    state.reported, state.report, state.landing = False, None, None
+    state.report = state.landing = None
+    if not state.planning:
+        state.phase = "working"
+
+
+def cancel_landing(state: State) -> None:
+    state.landing = None
+    if state.phase == "landing":
+        state.phase = "reported"
 
 
 def apply_to_task(state: State, event: ev.TaskEvent) -> None:
@@ -30,6 +36,8 @@ def apply_to_task(state: State, event: ev.TaskEvent) -> None:
     match event:
         case ev.TaskStarted():
             task.started_at = state.updated_at
+            for work in task.candidates:
+                work.phase = "preparing"
         case ev.TaskPaused() | ev.TaskResumed():
             task.paused = isinstance(event, ev.TaskPaused)
         case ev.ScopeGranted():
@@ -52,38 +60,40 @@ def apply_to_candidate(state: State, event: ev.CandidateEvent) -> None:
     match event:
         case ev.WorktreePrepared():
             work.worktree = state.worktrees[event.path] = event
-            work.stage = "execute" if work.stage == "prepare" else work.stage
+            work.phase = "executing" if work.phase == "preparing" else work.phase
         case ev.PatchSubmitted():
             assert work.worktree
             work.patches.append(Patch(event, work.worktree.base))
-            work.stage, work.returned, work.amendment, work.last_failure = "check", None, None, ""
+            work.phase, work.last_failure = "checking", ""
+            work.returned = work.amendment = None
         case ev.PatchChecked():
             work.patches[-1].evidence, work.patches[-1].risk = event.evidence, event.risk
-            work.stage = "compete" if task.chosen is None else "review"  # or it is sent back next
+            if event.evidence.passed:
+                work.phase = "competing" if task.chosen is None else "reviewing"
         case ev.PatchReviewed():
             work.patches[-1].reviews[event.role] = event.review
         case ev.PatchApproved():
-            work.patches[-1].approved, work.stage = state.seq, "merge"
+            work.patches[-1].approved, work.phase = state.seq, "queued"
         case ev.AmendmentRequested():
-            work.amendment, work.stage = event, "amend"
+            work.amendment, work.phase = event, "amending"
         case ev.WorkReturned():
             work.returned, work.attempt = event, work.attempt + 1
             work.last_failure = work.last_failure if event.by == "watchdog" else event.reason
-            work.stage = "prepare" if event.by in ("conflict", "integration") else "execute"
+            work.phase = "preparing" if event.by in ("conflict", "integration") else "executing"
         case ev.AttemptsRenewed():
             work.attempts_at_reset, work.returned = work.attempt - 1, None
         case ev.CandidateDropped():
-            work.stage = "dropped"
+            work.phase = "dropped"
         case ev.CandidateChosen():
             _choose(task, work, event.reason)
 
 
 def _choose(task: TaskState, work: Candidate, reason: str) -> None:
     if task.chosen is not None:
-        task.work.stage = "compete"
+        task.work.phase = "competing"
     task.chosen, task.reason = work.candidate, reason
-    if work.stage == "compete":
-        work.stage = "review"
+    if work.phase == "competing":
+        work.phase = "reviewing"
 
 
 def apply_to_branch(state: State, event: ev.BranchEvent) -> None:
@@ -101,10 +111,11 @@ def apply_to_branch(state: State, event: ev.BranchEvent) -> None:
                 state.checked[event.commit] = state.checked[event.checked_as]
         case ev.BranchUpdated():
             state.history.append(BranchCommit(event.commit, merged=event.merged))
-            state.move = state.landing = None
+            state.move = None
+            cancel_landing(state)
         case ev.UndoRequested():
             state.undoing.append(event.task)
-            state.landing = None
+            cancel_landing(state)
         case ev.UndoAbandoned():
             del state.undoing[0]
         case ev.TasksUndone():
@@ -115,7 +126,7 @@ def apply_to_branch(state: State, event: ev.BranchEvent) -> None:
 
 def _undo(state: State, event: ev.TasksUndone) -> None:
     for id in event.undone:
-        state.tasks[id].outcome = "undone"
+        state.tasks[id].work.phase = "undone"
     for task in [t for t in state.tasks.values() if t.id in event.dependents and t.under_way]:
         _reset(state, task)
     for request in [r for r in state.requests.values() if r.task in event.dependents]:

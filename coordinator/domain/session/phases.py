@@ -1,0 +1,53 @@
+"""The life cycle: the phases of a task and of a session, and the legal moves between them."""
+
+from typing import Literal
+
+Outcome = Literal["merged", "failed", "rejected", "undone", "replaced"]
+TaskPhase = Outcome | Literal[
+    "pending", "preparing", "executing", "amending", "checking", "competing", "dropped",
+    "reviewing", "awaiting_approval", "queued",
+]  # fmt: skip
+SessionPhase = Literal[
+    "planning", "awaiting_plan", "working", "reported", "awaiting_landing", "landing", "ended"
+]
+
+# Competing candidates each have a phase. Their task has that of the chosen one.
+TASK_MOVES: dict[TaskPhase, tuple[TaskPhase, ...]] = {
+    "pending": ("preparing", "rejected", "replaced"),
+    "preparing": ("executing", "dropped"),
+    "executing": ("checking", "dropped"),
+    "checking": ("reviewing", "competing", "executing", "dropped"),
+    "competing": ("reviewing", "executing"),
+    "dropped": (),
+    "reviewing": ("awaiting_approval", "executing", "amending", "competing"),
+    "awaiting_approval": ("queued", "executing", "reviewing"),
+    "amending": ("checking", "executing"),
+    "queued": ("merged", "preparing", "executing"),
+    "merged": ("undone",),
+    "failed": ("pending", "replaced"),
+    "rejected": ("pending", "replaced"),
+    "undone": ("pending", "replaced"),
+    "replaced": (),
+}
+OUTCOMES: tuple[Outcome, ...] = ("merged", "failed", "rejected", "undone", "replaced")
+UNDER_WAY = TASK_MOVES.keys() - {"pending", *OUTCOMES}
+# A task under way can also be given up, cancelled or started again, whatever its phase.
+INTERRUPTIONS: tuple[TaskPhase, ...] = ("failed", "rejected", "pending")
+
+SESSION_MOVES: dict[SessionPhase, tuple[SessionPhase, ...]] = {
+    "planning": ("awaiting_plan", "working", "reported", "ended"),
+    "awaiting_plan": ("working", "planning", "reported", "ended"),
+    "working": ("reported", "planning", "ended"),
+    "reported": ("awaiting_landing", "working", "ended"),
+    "awaiting_landing": ("landing", "planning", "reported", "ended"),
+    "landing": ("ended", "reported", "working"),
+    "ended": (),
+}
+
+
+def task_may_move(old: TaskPhase, new: TaskPhase) -> bool:
+    return new in (old, *TASK_MOVES[old]) or (old in UNDER_WAY and new in INTERRUPTIONS)
+
+
+def session_may_move(old: SessionPhase, new: SessionPhase) -> bool:
+    return new in (old, *SESSION_MOVES[old])
