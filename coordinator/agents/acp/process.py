@@ -88,6 +88,7 @@ def _spec(agent: Agent, program: Program, path: Path) -> SandboxSpec:
     return replace(
         agent.spec,
         network=True,
+        own_home=False,  # it finds its login in the user's
         readable=(*agent.spec.readable, *installation, *_paths(program.settings)),
         opened=_paths(program.state),
         env=keys | program.env,

@@ -10,6 +10,7 @@ from typing import Literal
 
 from coordinator.domain.command_policy import Confinement
 from coordinator.workspace.sandbox.spec import SandboxSpec
+from coordinator.workspace.sandbox.temp import short_temp
 from coordinator.workspace.sandbox.view import View
 
 Name = Literal["bubblewrap", "landlock", "seatbelt", "none"]
@@ -23,8 +24,12 @@ class Backend:
     confinement = Confinement(files=False, network=False, signals=False)
 
     def temp(self, spec: SandboxSpec) -> Path:
-        """The sandbox's temp folder, as its commands name it."""
-        return spec.temp
+        """The sandbox's temp folder on this machine."""
+        return short_temp(spec)
+
+    def seen_as(self, temp: Path) -> Path:
+        """The same folder, as its commands name it."""
+        return temp
 
     @contextmanager
     def wrap(self, argv: Sequence[str], spec: SandboxSpec, view: View) -> Iterator[Wrapped]:

@@ -29,6 +29,9 @@ class Bubblewrap(Backend):
         self._program = str(Path(program).absolute())
 
     def temp(self, spec: SandboxSpec) -> Path:
+        return spec.temp
+
+    def seen_as(self, temp: Path) -> Path:
         return TMP
 
     @contextmanager

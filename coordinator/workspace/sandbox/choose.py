@@ -17,6 +17,7 @@ from coordinator.workspace.sandbox.process_tree import Limits
 from coordinator.workspace.sandbox.runner import Sandbox
 from coordinator.workspace.sandbox.seatbelt import Seatbelt
 from coordinator.workspace.sandbox.spec import SandboxSpec
+from coordinator.workspace.sandbox.temp import remove_unused
 from coordinator.workspace.sandbox.view import real, shared_folders, view_of
 
 Preference = Literal["auto", Name]
@@ -42,6 +43,7 @@ def open_sandbox(
     pass_env: Sequence[str] = (),
 ) -> Sandbox:
     backend = _choose(preference)
+    remove_unused()
     host = Host(checkout, hidden, packages, marker, pass_env)
     return Sandbox(backend, host, Limits(memory_mb, max_processes))
 

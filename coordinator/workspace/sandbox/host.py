@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from coordinator.workspace.sandbox import home, indexes
 from coordinator.workspace.sandbox.environment import inherited
 from coordinator.workspace.sandbox.packages import PackageCache
 from coordinator.workspace.sandbox.process_tree import SESSION_MARK
@@ -11,6 +12,8 @@ from coordinator.workspace.sandbox.toolchain import Toolchain
 from coordinator.workspace.sandbox.view import (
     View,
     credentials,
+    is_within,
+    named_by,
     real,
     resolver_files,
     shared_folders,
@@ -29,39 +32,66 @@ class Host:
     ) -> None:
         self._checkout, packages = real([checkout, packages])
         self._marker = marker
-        self._env = inherited(pass_env)
+        self._env = indexes.variables(passwords=False) | inherited(pass_env)
         self._packages = PackageCache(packages)
         self._tools = Toolchain(self._checkout, self._env, links=packages / "imports")
-        self._hidden = real([*shared_folders(), *credentials(checkout), *hidden])
-        needed = [checkout, Path.home(), *resolver_files(), *self._packages.readable]
-        self._readable = real([*needed, *self._tools.readable])
+        self._private = real(hidden)
+        self._credentials = real(credentials(checkout))
+        self._index_files = real(path for _, path in indexes.files())
+        self._hidden = [*real(shared_folders()), *self._credentials, *self._index_files]
+        needed = [checkout, Path.home(), *named_by(home.MOVED_BY), *resolver_files()]
+        self._readable = real([*needed, *self._packages.readable, *self._tools.readable])
 
-    def view(self, spec: SandboxSpec) -> View:
+    def view(self, spec: SandboxSpec, temp: Path) -> View:
         worktree = spec.worktree.resolve()
+        index_files = self._index_files if spec.has_index_passwords else []
         return view_of(
             ("read", self._readable),
-            ("hidden", self._hidden),
+            ("hidden", [*self._hidden, *self._private]),
             ("hidden", self._tools.shadowed if worktree != self._checkout else []),
-            ("read", real(spec.readable)),
+            ("read", [*real(spec.readable), *filter(self._not_private, index_files)]),
             ("write" if spec.writable else "read", [worktree]),
             ("write" if spec.network else "read", [self._packages.downloads]),
-            ("write", real([spec.scratch, *spec.opened])),
+            ("write", real([spec.scratch, temp, *spec.opened])),
         )
+
+    def furnish_home(self, spec: SandboxSpec) -> None:
+        def no_secret(path: Path) -> bool:
+            return self._not_private(path) and not _within(path, self._credentials)
+
+        home.furnish(spec.home, no_secret)
+        for place, cache in self._packages.in_home(spec).items():
+            home.link(spec.home, place, cache)
+        indexes.provide(spec.home, self._not_private, passwords=spec.has_index_passwords)
 
     def environment(self, spec: SandboxSpec, temp: Path) -> dict[str, str]:
         worktree = spec.worktree.resolve()
         return {
             **self._env,
+            **(indexes.variables(passwords=True) if spec.has_index_passwords else {}),
+            **self._folders(spec, temp),
             **self._packages.variables(spec),
             **self._tools.variables(worktree),
-            **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temp)),
-            **self._java_temp(temp),
             "PWD": str(worktree),
             **spec.env,
             SESSION_MARK: self._marker,
         }
 
-    def _java_temp(self, temp: Path) -> dict[str, str]:
-        """The JVM ignores TMPDIR."""
-        options = f'{self._env.get("JAVA_TOOL_OPTIONS", "")} -Djava.io.tmpdir="{temp}"'
-        return {} if temp == Path("/tmp") else {"JAVA_TOOL_OPTIONS": options.strip()}
+    def _folders(self, spec: SandboxSpec, temp: Path) -> dict[str, str]:
+        folders = dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temp))
+        # The JVM reads neither TMPDIR nor HOME.
+        java = f'{self._env.get("JAVA_TOOL_OPTIONS", "")} -Djava.io.tmpdir="{temp}"'
+        if spec.own_home:
+            folders |= home.variables(spec.home, self._env)
+            java += f' -Duser.home="{spec.home}"'
+        else:
+            folders["XDG_CACHE_HOME"] = str(spec.home / ".cache")
+        return folders | {"JAVA_TOOL_OPTIONS": java.strip()}
+
+    def _not_private(self, path: Path) -> bool:
+        return not _within(path, self._private)
+
+
+def _within(path: Path, folders: Sequence[Path]) -> bool:
+    resolved = path.resolve()
+    return any(is_within(resolved, folder) for folder in folders)

@@ -1,10 +1,8 @@
 """The package cache of one repository's worktrees. Only a command with the network fills it."""
 
 import os
-import re
-import uuid
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.view import named_by
@@ -34,27 +32,22 @@ REGISTRY_FILES = """
     SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO
     CARGO_HTTP_CAINFO PIP_CERT PIP_CONFIG_FILE PIP_FIND_LINKS UV_CONFIG_FILE UV_FIND_LINKS
 """.split()  # noqa: SIM905
-NPM_CREDENTIAL = re.compile(
-    r"(_auth\w*|_password|\bkey|\botp)\s*=(?!\s*\$\{\w+\}\s*$)|://[^/]*@", re.I
-)
 
 
 class PackageCache:
     def __init__(self, root: Path) -> None:
         self.downloads = root / "downloads"
-        self._npmrc = root / "npmrc"
         self.readable = [root, *named_by(REGISTRY_FILES)]
-        (self.downloads / "cargo").mkdir(parents=True, exist_ok=True)
+        for folder in ("cargo", "maven"):
+            (self.downloads / folder).mkdir(parents=True, exist_ok=True)
         self._link_cargo_settings()
-        self._copy_npm_settings()
 
     def variables(self, spec: SandboxSpec) -> dict[str, str]:
         private = spec.scratch.resolve() / "cache"
         folders = {
-            "XDG_CACHE_HOME": private,
             "GOCACHE": private / "go-build",
             "npm_config_logs_dir": private / "npm",
-            "npm_config_userconfig": self._npmrc,
+            "npm_config_userconfig": spec.home / ".npmrc",
         }
         for name, folder in INSTALLED_FROM.items():
             folders[name] = (self.downloads if spec.network else private) / folder
@@ -64,16 +57,15 @@ class PackageCache:
         paths = {name: str(folder) for name, folder in folders.items()}
         return paths | IN_THE_WORKTREE | ({} if spec.network else OFFLINE)
 
+    def in_home(self, spec: SandboxSpec) -> dict[PurePath, Path]:
+        """Caches that no variable can move, by their place in the home folder."""
+        place, shared = PurePath(".m2/repository"), self.downloads / "maven"
+        if spec.network or any(shared.iterdir()):
+            return {place: shared}
+        return {place: own} if (own := Path.home() / place).is_dir() else {}
+
     def _link_cargo_settings(self) -> None:
         home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
         for settings in home.glob("config*"):
             with suppress(FileExistsError):
                 (self.downloads / "cargo" / settings.name).symlink_to(settings)
-
-    def _copy_npm_settings(self) -> None:
-        """~/.npmrc is hidden for its tokens, but also says where the registry is."""
-        source = Path.home() / ".npmrc"
-        lines = source.read_text(errors="replace").splitlines() if source.is_file() else []
-        draft = self._npmrc.with_name(uuid.uuid4().hex)  # another session may be reading
-        draft.write_text("".join(f"{line}\n" for line in lines if not NPM_CREDENTIAL.search(line)))
-        draft.replace(self._npmrc)

@@ -51,8 +51,10 @@ class Sandbox:
         if not spec.worktree.is_dir():
             raise FileNotFoundError(f"its worktree {spec.worktree} is gone")
         spec.prepare()
-        env = self._host.environment(spec, self._backend.temp(spec))
-        with self._backend.wrap(argv, spec, self._host.view(spec)) as (wrapped, descriptors):
+        self._host.furnish_home(spec)
+        temp = self._backend.temp(spec)
+        env = self._host.environment(spec, self._backend.seen_as(temp))
+        with self._backend.wrap(argv, spec, self._host.view(spec, temp)) as (wrapped, descriptors):
             yield Launch(wrapped, env, self._limits, descriptors)
 
 

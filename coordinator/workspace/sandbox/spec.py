@@ -8,18 +8,31 @@ from pathlib import Path
 @dataclass(frozen=True)
 class SandboxSpec:
     worktree: Path
-    scratch: Path  # private temp and cache folder; keeps its files between commands
+    scratch: Path  # holds its private home and temp folders; keeps its files between commands
     writable: bool = True
     network: bool = False
     readable: tuple[Path, ...] = ()  # even inside a hidden folder
     opened: tuple[Path, ...] = ()  # readable and writable, even if hidden; must exist already
     env: Mapping[str, str] = field(default_factory=dict)  # set as given, secret or not
+    installs: bool = True  # with the network, it gets the passwords of package indexes
+    own_home: bool = True  # otherwise HOME is the user's, read-only
+    hosts: tuple[str, ...] = ()  # it may reach these too, written as in `allow_hosts`
 
     @property
     def temp(self) -> Path:
         return self.scratch.resolve() / "tmp"
 
+    @property
+    def home(self) -> Path:
+        """A reader has another, so that it leaves nothing for the checks that run here next."""
+        return self.scratch.resolve() / ("home" if self.writable else "reader-home")
+
+    @property
+    def has_index_passwords(self) -> bool:
+        return self.network and self.installs and self.own_home
+
     def prepare(self) -> None:
-        if not self.temp.is_dir() or self.temp.is_symlink():  # an earlier command may have meddled
-            self.temp.unlink(missing_ok=True)
-        self.temp.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for folder in (self.temp, self.home):
+            if not folder.is_dir() or folder.is_symlink():  # an earlier command may have meddled
+                folder.unlink(missing_ok=True)
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)

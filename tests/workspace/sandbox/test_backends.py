@@ -43,7 +43,7 @@ async def test_an_older_landlock_guards_files_and_names_its_gaps(machine, monkey
     abi = min(abi, landlock.kernel_abi())
     monkeypatch.setattr(landlock, "kernel_abi", lambda: abi)
     sandbox = machine.open("landlock")
-    await sandbox.run("touch mine ~/stray", machine.spec(), timeout=60)
+    await sandbox.run(f"touch mine {machine.home}/stray", machine.spec(), timeout=60)
 
     assert (machine.worktree / "mine").exists() and not (machine.home / "stray").exists()
     assert gap in " ".join(sandbox.gaps)

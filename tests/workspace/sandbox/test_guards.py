@@ -48,7 +48,7 @@ async def test_credentials_and_the_coordinators_state_are_hidden(machine, backen
 async def test_a_credential_made_after_the_start_is_hidden_too(machine, backend):
     sandbox = machine.open(backend)
     write(machine.home / ".aws/credentials", "private")
-    outcome = await sandbox.run("cat ~/.aws/credentials", machine.spec(), timeout=60)
+    outcome = await sandbox.run(f"cat {machine.home}/.aws/credentials", machine.spec(), timeout=60)
 
     assert ("private" in outcome.output) == (backend == "none")
 

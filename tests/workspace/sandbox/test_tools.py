@@ -132,6 +132,6 @@ async def test_npm_keeps_its_registry_but_not_its_token(machine, backend):
         pytest.skip("npm is not installed")
     write(machine.home / ".npmrc", "registry=http://registry.invalid/\n//r/:_authToken=private\n")
     command = "npm config get registry; cat ~/.npmrc $npm_config_userconfig"
-    outcome = await machine.run(backend, command, network=True)
+    outcome = await machine.run(backend, command)
 
     assert outcome.output.startswith("http://registry.invalid/") and "private" not in outcome.output

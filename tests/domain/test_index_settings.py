@@ -1,0 +1,30 @@
+import pytest
+
+from coordinator.domain.index_settings import passwords_in, without_passwords
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        ("index-url = https://me:long-secret@host/\n", "index-url = https://host/\n"),
+        ("url = 'https://long-secret@host/'\n", "url = 'https://host/'\n"),
+        (
+            "registry=https://host/\r\n//host/:_authToken=long-secret\r\n",
+            "registry=https://host/\r\n",
+        ),
+        ('npmAuthToken: "long-secret"\nnodeLinker: pnp\n', "nodeLinker: pnp\n"),
+        ('[http-basic.own]\npassword = "long-secret"\n', "[http-basic.own]\n"),
+        ("<server><password>long-secret</password></server>", "<server></server>"),
+    ],
+)
+def test_a_password_is_found_and_removed(text, rest):
+    assert (passwords_in(text), without_passwords(text)) == (["long-secret"], rest)
+
+
+def test_a_short_password_is_known_by_its_address():
+    assert passwords_in("https://me:pw@host/") == ["://me:pw@"]
+
+
+@pytest.mark.parametrize("text", ["//host/:_authToken=${NPM_TOKEN}\n", "@own:registry=http://h/\n"])
+def test_other_settings_stay(text):
+    assert (passwords_in(text), without_passwords(text)) == ([], text)
