@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from coordinator.domain.checks.excerpt import excerpt
 from coordinator.domain.checks.results import (
     CaseResult,
     CheckResult,
@@ -41,7 +42,7 @@ def weigh(before: Sequence[CheckResult], after: Sequence[CheckResult]) -> Eviden
         unexcused = _unexcused(base, result)
         at_fault |= unexcused
         if fault := _fault(base, result, explained=bool(unexcused)):
-            output = clipped(result.output.strip(), LONGEST_OUTPUT)
+            output = excerpt(result.output.strip(), LONGEST_OUTPUT)
             faults.setdefault(result.command, f"`{result.command}` {fault}\n{output}".strip())
         if result.origin == "project":
             labels += _changes(base, result, complete=not fault and not unexcused)
@@ -125,7 +126,9 @@ def _changes(
     # A file that could not be collected is reported as one test, until it can be.
     collected = {container for name in new for container in _containers(name)}
     for name, case in old.items():
-        if name in collected and name not in new and case.outcome == "failed":
+        # Likewise, a subtest of unittest is reported only while it fails.
+        stands_in = name in collected or name.partition("[")[0] in new
+        if stands_in and name not in new and case.outcome == "failed":
             yield name, "fixed"
         elif complete and name not in new and name not in collected:
             yield name, "removed"

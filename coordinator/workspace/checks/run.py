@@ -1,15 +1,23 @@
 """Running a commit's checks in the sandbox."""
 
 import asyncio
+import re
 import tempfile
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from coordinator.domain.checks.excerpt import excerpt
 from coordinator.domain.checks.results import CheckResult, after_rerun, cases
-from coordinator.workspace.checks.junit import Reports, UnreadableReport, relative
+from coordinator.workspace.checks.reports import Reports, relative
+from coordinator.workspace.checks.runners.base import Run, UnreadableReport
 from coordinator.workspace.sandbox import Sandbox, SandboxSpec
+
+LONGEST_OUTPUT = 16_000
+
+_CUT = re.compile(r"^\[\.\.\. [\d,]+ characters left out \.\.\.\]$", re.MULTILINE)  # by the sandbox
 
 
 @dataclass(frozen=True)
@@ -28,12 +36,18 @@ async def run_checks(
     on_start: Callable[[str], None],
     on_output: Callable[[str], None],
     known_failing: Collection[str] = (),
+    only: Sequence[str] = (),
 ) -> list[CheckResult]:
-    """One result for each check. A command with two origins runs once and is judged as both."""
+    """One result for each check. A command with two origins runs once and is judged as both.
+
+    `only` names tests: each runner then runs those, and as few others as it can.
+    """
+    # Always the same folder, since build tools remember where they found a program.
+    plan = Run(spec.worktree.resolve(), spec.scratch.resolve() / "check", junit, only)
 
     async def run(command: str, note: str = "") -> CheckResult:
         on_start(command + note)
-        return await _run(sandbox, spec, command, timeout, junit, on_output)
+        return await _run(sandbox, spec, command, plan, timeout, on_output)
 
     results: dict[str, CheckResult] = {}
     for command in dict.fromkeys(check.command for check in checks):
@@ -51,19 +65,25 @@ async def _run(
     sandbox: Sandbox,
     spec: SandboxSpec,
     command: str,
+    run: Run,
     timeout: float,
-    junit: str | None,
     on_output: Callable[[str], None],
 ) -> CheckResult:
-    spec.scratch.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=spec.scratch, ignore_cleanup_errors=True) as folder:
-        reports = await asyncio.to_thread(Reports, Path(folder), spec.worktree, junit)
-        ran = await sandbox.run(reports.wrap(command), spec, timeout=timeout, on_output=on_output)
-        exit_code, output = ran.exit_code, relative(ran.output, spec.worktree)
-        try:
-            tests = await asyncio.to_thread(reports.read)
-        except UnreadableReport as error:
-            tests, exit_code, output = None, exit_code or 1, f"{output}\n{error}"
+    pieces: list[str] = []
+
+    def hear(text: str) -> None:
+        pieces.append(text)
+        on_output(text)
+
+    await asyncio.to_thread(_clear, run.folder)
+    reports = await asyncio.to_thread(Reports, run)
+    ran = await sandbox.run(reports.wrap(command), spec, timeout=timeout, on_output=hear)
+    printed = relative("".join(pieces), spec.worktree)
+    exit_code, output = ran.exit_code, excerpt(printed, LONGEST_OUTPUT)
+    try:
+        tests = await asyncio.to_thread(reports.read, None if _CUT.search(printed) else printed)
+    except UnreadableReport as error:
+        tests, exit_code, output = None, exit_code or 1, f"{output}\n{error}"
     return CheckResult(
         command=command,
         exit_code=exit_code,
@@ -72,3 +92,13 @@ async def _run(
         output=output,
         tests=tests,
     )
+
+
+def _clear(folder: Path) -> None:
+    """The last check may have left anything under this name, a link included."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as trash,
+        suppress(FileNotFoundError),
+    ):
+        folder.rename(Path(trash, "old"))

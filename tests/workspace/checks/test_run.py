@@ -1,65 +1,17 @@
-import os
-import shlex
-import sys
-from pathlib import Path
-
 import pytest
 
 from coordinator.domain.checks.broken_environment import diagnose
 from coordinator.domain.checks.evidence import weigh
-from coordinator.domain.checks.results import cases, failing
-from coordinator.workspace.checks.run import Check, run_checks
-from coordinator.workspace.sandbox import SandboxSpec, open_sandbox
-from tests.support.repo import Repo
+from coordinator.domain.checks.results import failing
+from coordinator.workspace.checks.run import Check
+from tests.support.checks import PYTEST, PYTHON, outcomes
 
-PYTHON = shlex.quote(sys.executable)
-PYTEST = f"{PYTHON} -m pytest -q -p no:asyncio -p no:hypothesispytest -p no:anyio"
 PASSES = "def test_a(): pass\n"
 FAILS = "def test_b(): assert 1 == 2\n"
 REPORT = '<testsuites><testcase classname="Cart" name="adds">{}</testcase></testsuites>'
 
 
-class Project:
-    def __init__(self, root):
-        self.repo = Repo.create(root / "work tree")
-        self.spec = SandboxSpec(self.repo.path, root / "scratch pad")
-        self.sandbox = open_sandbox(
-            "auto",
-            checkout=root / "checkout",
-            hidden=[],
-            packages=root / "packages",
-            marker=root.name,
-            memory_mb=4096,
-            max_processes=512,
-        )
-        self.started, self.output = [], []
-
-    async def check(self, files, *checks, timeout=120, junit=None, known_failing=()):
-        self.repo.write(files)
-        return await run_checks(
-            self.sandbox,
-            self.spec,
-            [Check(each) if isinstance(each, str) else each for each in checks or [PYTEST]],
-            timeout=timeout,
-            junit=junit,
-            on_start=self.started.append,
-            on_output=self.output.append,
-            known_failing=known_failing,
-        )
-
-
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    # Under /tmp, the sandbox shows an interpreter only if it is on PATH.
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    return Project(tmp_path)
-
-
-def outcomes(results):
-    return {name: case.outcome for name, case in cases(results).items()}
-
-
-@pytest.mark.parametrize("prefix", ["", "PYTHONPATH=. "], ids=["plugin", "own PYTHONPATH"])
+@pytest.mark.parametrize("prefix", ["", "PYTHONPATH=. "], ids=["plugin", "no plugin"])
 async def test_pytest_reports_every_test_by_node_id_unasked(project, prefix):
     tests = (
         "import pytest\n"

@@ -1,0 +1,48 @@
+// `node --test` has read its options before any code runs, so it is started again with a reporter.
+'use strict'
+const { spawnSync } = require('child_process')
+const { pathToFileURL } = require('url')
+const report = require('./report.cjs')
+
+function restart() {
+  if (!process.allowedNodeEnvironmentFlags.has('--test-reporter')) return // it prints TAP
+  const given = [...process.execArgv, ...(process.env.NODE_OPTIONS || '').split(' ')]
+  const has = (option) => given.some((arg) => arg.split('=')[0] === option)
+  const args = [...process.execArgv]
+  if (!has('--test-reporter')) args.push('--test-reporter=spec')
+  if (!has('--test-reporter-destination')) args.push('--test-reporter-destination=stdout')
+  args.push(`--test-reporter=${pathToFileURL(__filename)}`, `--test-reporter-destination=${report.begin()}`)
+  if (report.pattern) args.push(`--test-name-pattern=${withParents()}`)
+  const ran = spawnSync(process.execPath, [...args, ...process.argv.slice(1)], { stdio: 'inherit' })
+  process.exit(ran.status === null ? 1 : ran.status)
+}
+
+// A subtest runs only if the tests around it do.
+function withParents() {
+  return report.request.only.flatMap((name) => name.split('::')).map(report.literal).join('|')
+}
+
+async function* reporter(events) {
+  const cases = []
+  const titles = []
+  const printed = {}
+  for await (const { type, data } of events) {
+    if (type === 'test:start') titles.splice(data.nesting, Infinity, data.name)
+    if (type === 'test:stderr') printed[data.file] = (printed[data.file] || '') + data.message
+    if (type !== 'test:pass' && type !== 'test:fail') continue
+    const { error, type: kind } = data.details
+    const skipped = data.skip !== undefined || data.todo !== undefined
+    if (kind === 'suite' && !skipped && (!error || error.failureType === 'subtestsFailed')) continue
+    const file = data.file || process.cwd()
+    const isFile = data.nesting === 0 && require('path').resolve(data.name) === file
+    const cause = error && (error.cause || error)
+    cases.push({
+      name: report.name(file, isFile ? [] : titles.slice(0, data.nesting + 1)),
+      outcome: skipped ? 'skipped' : error ? 'failed' : 'passed',
+      output: error ? `${cause.stack || cause}\n${(isFile && printed[file]) || ''}` : '',
+    })
+  }
+  yield JSON.stringify(cases)
+}
+
+module.exports = Object.assign(reporter, { restart })

@@ -1,0 +1,44 @@
+// Node loads this into every process of a check, through NODE_OPTIONS. It finds out whether the
+// process is a test runner, and if so has it write a report.
+'use strict'
+const fs = require('fs')
+const Module = require('module')
+const { isMainThread } = require('worker_threads')
+const report = require('./report.cjs')
+
+// Runners that can be told on their command line, by the path of the program.
+const PROGRAMS = [
+  [/\/(jest|jest-cli)\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/, 'jest'],
+  [/\/vitest\/vitest\.mjs$/, 'vitest'],
+  [/\/ava\/(entrypoints\/)?cli\.m?js$/, 'ava'],
+  [/\/tap\/(bin\/run\.js|dist\/esm\/run\.mjs)$/, 'tap'],
+]
+// Runners that any script may load, by the path of the module to hook.
+const LIBRARIES = [
+  [/\/mocha\/lib\/mocha\.c?js$/, './mocha.cjs'],
+  [/\/tape\/lib\/results\.js$/, './tape.cjs'],
+]
+
+function hookProgram() {
+  if (process.execArgv.includes('--test')) return require('./node_test.cjs').restart()
+  const script = process.argv[1] || ''
+  const program = fs.existsSync(script) ? fs.realpathSync(script) : script
+  for (const [pattern, name] of PROGRAMS) {
+    if (pattern.test(program)) require('./programs.cjs')[name]()
+  }
+}
+
+function hookLibraries() {
+  const load = Module.prototype.load
+  Module.prototype.load = function (file) {
+    load.call(this, file)
+    for (const [pattern, hook] of LIBRARIES) {
+      if (pattern.test(file)) require(hook)(this.exports)
+    }
+  }
+}
+
+if (isMainThread && report.isOutermost()) {
+  hookProgram()
+  hookLibraries()
+}

@@ -1,0 +1,1 @@
+"""Watches the tests that a Python process runs."""

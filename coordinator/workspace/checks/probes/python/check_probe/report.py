@@ -1,0 +1,41 @@
+"""The report of one test runner's run."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from pathlib import Path
+
+FOLDER = Path(os.environ.get("CHECK_FOLDER", ""))
+WORKTREE = os.environ.get("CHECK_WORKTREE", "")
+IN_RUNNER = "CHECK_IN_RUNNER"  # a runner that a test starts is to run as if nobody were watching
+
+
+def is_outermost() -> bool:
+    return bool(WORKTREE) and IN_RUNNER not in os.environ
+
+
+def selected() -> set[str]:
+    """The tests to run. None at all means every test."""
+    return set(json.loads((FOLDER / "request.json").read_bytes())["only"]) if WORKTREE else set()
+
+
+def relative(path: str | Path) -> str:
+    return os.path.relpath(os.path.realpath(path), WORKTREE)
+
+
+class Report:
+    def __init__(self) -> None:
+        self._path = FOLDER / "out" / f"{time.time_ns()}-{os.getpid()}.python.json"
+        self._cases: dict[str, dict[str, str]] = {}
+        self._path.touch()  # stays empty, so unreadable, if the runner dies or is interrupted
+
+    def add(self, name: str, outcome: str, output: str = "") -> None:
+        case = self._cases.setdefault(name, {"name": name, "outcome": outcome, "output": ""})
+        if outcome != "passed" and case["outcome"] != "failed":
+            case["outcome"] = outcome
+        case["output"] += output
+
+    def finish(self) -> None:
+        self._path.write_text(json.dumps(list(self._cases.values())))

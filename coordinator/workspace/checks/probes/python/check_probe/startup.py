@@ -1,0 +1,53 @@
+"""Sets the hooks. Every Python process of a check pays for this, so it imports next to nothing."""
+
+from __future__ import annotations
+
+import sys
+
+HOME = __file__.rsplit("/", 2)[0]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def start() -> None:
+    sys.meta_path.insert(0, AfterImport())
+    _run_hidden_sitecustomize()
+
+
+class AfterImport:
+    """Calls a hook of ours when the module that it is for has been imported."""
+
+    hooks = {"unittest.runner": "unittest_hook", "tox": "tox_hook"}
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self.hooks:
+            return None
+        from importlib import import_module
+        from importlib.machinery import PathFinder
+
+        spec: Any = PathFinder.find_spec(name, path)
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def execute_then_hook(module: Any) -> None:
+                execute(module)
+                import_module(f"{__package__}.{self.hooks[name]}").install(module)
+
+            spec.loader.exec_module = execute_then_hook
+        return spec
+
+
+def _run_hidden_sitecustomize() -> None:
+    """Python imports only the first on its path, which is ours."""
+    ours, path = sys.modules.pop("sitecustomize"), sys.path[:]
+    sys.path[:] = [entry for entry in path if entry != HOME]
+    try:
+        __import__("sitecustomize")
+    except ModuleNotFoundError as error:
+        if error.name != "sitecustomize":
+            raise
+    finally:
+        sys.path.append(HOME)
+        sys.modules.setdefault("sitecustomize", ours)

@@ -1,0 +1,88 @@
+"""Has unittest's runner write a report. Django's tests go through that runner too."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from typing import Any
+
+from .report import IN_RUNNER, Report, is_outermost, relative, selected
+
+_OUTCOMES = {
+    "addSuccess": "passed",
+    "addSkip": "skipped",
+    "addExpectedFailure": "skipped",
+    "addFailure": "failed",
+    "addError": "failed",
+    "addUnexpectedSuccess": "failed",
+}
+
+
+def install(module: Any) -> None:
+    run = module.TextTestRunner.run
+
+    def run_and_report(runner: Any, suite: Any) -> Any:
+        if not is_outermost():
+            return run(runner, suite)
+        report, make_result = Report(), runner._makeResult
+        runner._makeResult = lambda: _watched(make_result(), report)
+        runner.failfast = False  # an old failure would hide the tests after it
+        if only := selected():
+            _narrow(suite, only)
+        os.environ[IN_RUNNER] = "1"
+        try:
+            result = run(runner, suite)
+        finally:
+            os.environ.pop(IN_RUNNER, None)
+            runner._makeResult = make_result
+        if not result.shouldStop:
+            report.finish()
+        return result
+
+    module.TextTestRunner.run = run_and_report
+
+
+def _watched(result: Any, report: Report) -> Any:
+    def watch(method: str, outcome: str) -> None:
+        original = getattr(result, method)
+
+        def record(test: Any, *details: Any) -> None:
+            original(test, *details)
+            faults = {"addFailure": result.failures, "addError": result.errors}.get(method)
+            report.add(_name(test), outcome, faults[-1][1] if faults else "")
+
+        setattr(result, method, record)
+
+    def record_subtest(test: Any, subtest: Any, error: Any) -> None:
+        add_subtest(test, subtest, error)
+        if error:
+            report.add(_name(test), "failed", "Some of its subtests failed.\n")
+            report.add(_name(subtest), "failed", result._exc_info_to_string(error, test))
+
+    for method, outcome in _OUTCOMES.items():
+        watch(method, outcome)
+    add_subtest, result.addSubTest = result.addSubTest, record_subtest
+    return result
+
+
+def _narrow(suite: Any, only: set[str]) -> None:
+    tests = getattr(suite, "_tests", [])
+    tests[:] = [test for test in tests if hasattr(test, "_tests") or _name(test) in only]
+    for test in tests:
+        _narrow(test, only)
+
+
+def _name(test: Any) -> str:
+    """As pytest would name it: tests/test_tax.py::Rates::test_food."""
+    if hasattr(test, "_subDescription"):
+        return f"{_name(test.test_case)}[{test._subDescription().strip('[]()')}]"
+    if type(test).__module__ == "unittest.loader":  # stands for a module that did not load
+        return relative(test._testMethodName.replace(".", "/") + ".py")
+    fixture = re.fullmatch(r"\w+ \((.+)\)", test.id())  # as in "setUpClass (test_tax.Rates)"
+    parts = (fixture[1] if fixture else test.id()).split(".")
+    for end in range(len(parts), 0, -1):
+        file = getattr(sys.modules.get(".".join(parts[:end])), "__file__", None)
+        if file and not relative(file).startswith(".."):
+            return "::".join([relative(file), *parts[end:]])
+    return str(test.id())

@@ -1,0 +1,68 @@
+"""A project whose checks run in the real sandbox, under the real test runners."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from coordinator.domain.checks.results import cases
+from coordinator.workspace.checks.run import Check, run_checks
+from coordinator.workspace.sandbox import SandboxSpec, open_sandbox
+from tests.support.repo import Repo
+from tests.support.sandboxes import missing
+
+PYTHON = shlex.quote(sys.executable)
+PYTEST = f"{PYTHON} -m pytest -q -p no:asyncio -p no:hypothesispytest -p no:anyio"
+NODE_RUNNERS = Path(sys.prefix, "runners").resolve()  # .ci/run installs them
+GO_CACHE = Path(sys.prefix, "go-cache")  # or each test would compile Go's standard library
+
+
+class Project:
+    def __init__(self, root):
+        self.repo = Repo.create(root / "work tree")
+        GO_CACHE.mkdir(exist_ok=True)
+        self.spec = SandboxSpec(
+            self.repo.path,
+            root / "scratch pad",
+            readable=(NODE_RUNNERS,),
+            opened=(GO_CACHE,),
+            env={"GOCACHE": str(GO_CACHE)},
+        )
+        self.sandbox = open_sandbox(
+            "auto",
+            checkout=root / "checkout",
+            hidden=[],
+            packages=root / "packages",
+            marker=root.name,
+            memory_mb=4096,
+            max_processes=512,
+        )
+        self.started, self.output = [], []
+
+    async def check(self, files, *checks, timeout=120, junit=None, **options):
+        self.repo.write(files)
+        return await run_checks(
+            self.sandbox,
+            self.spec,
+            [Check(each) if isinstance(each, str) else each for each in checks or [PYTEST]],
+            timeout=timeout,
+            junit=junit,
+            on_start=self.started.append,
+            on_output=self.output.append,
+            **options,
+        )
+
+    def needs_packages(self, *names):
+        for name in names:
+            if not (NODE_RUNNERS / "node_modules" / name).exists():
+                missing(f"{name} is not installed in {NODE_RUNNERS}")
+        (self.repo.path / "node_modules").symlink_to(NODE_RUNNERS / "node_modules")
+
+
+def needs(program):
+    if not shutil.which(program):
+        missing(f"{program} is not installed")
+
+
+def outcomes(results):
+    return {name: case.outcome for name, case in cases(results).items()}
