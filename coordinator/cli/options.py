@@ -36,6 +36,7 @@ SETTING_FLAGS = {
     "candidates": "Executors that compete for each task.",
     "choose": "How a candidate is picked: judge or vote.",
     "cluster": "A Dask scheduler's address, to run checks there.",
+    "work_ahead": "Start tasks on patches that still wait for you.",
     "max_parallel": "Agents at work at once.",
     "max_checks": "Commits checked at once.",
     "max_unreviewed": "Patches waiting before no new task starts.",
@@ -48,6 +49,7 @@ SETTING_FLAGS = {
     "budget_tokens": "Tokens for the session.",
 }
 REPEATABLE = {"fallback_models", "route", "check", "copy", "protect"}
+SWITCHES = {"work_ahead"}
 
 
 def with_shared_options(command: Command, settings: bool = False) -> Command:
@@ -56,7 +58,7 @@ def with_shared_options(command: Command, settings: bool = False) -> Command:
         _option("directory", typer.Option("-C", metavar="DIR", help="Work in that repository.")),
         _option("session", typer.Option("-s", metavar="SESSION", help="By default, the latest.")),
         *(
-            _option(key, typer.Option(help=help, metavar="VALUE", rich_help_panel="Settings"))
+            _option(key, _setting_flag(key, help))
             for key, help in (SETTING_FLAGS if settings else {}).items()
         ),
     ]
@@ -73,8 +75,13 @@ def with_shared_options(command: Command, settings: bool = False) -> Command:
     return wrapper
 
 
+def _setting_flag(key: str, help: str) -> Any:
+    metavar = None if key in SWITCHES else "VALUE"
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Settings")
+
+
 def _option(name: str, details: object) -> Parameter:
-    kind: Any = list[str] if name in REPEATABLE else str
+    kind: Any = list[str] if name in REPEATABLE else bool if name in SWITCHES else str
     annotation = Annotated[kind | None, details]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 

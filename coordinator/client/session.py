@@ -10,6 +10,7 @@ from coordinator.domain.checks.results import CheckResult
 from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.orders import consequences
 from coordinator.domain.lifecycle.refusals import refusal
+from coordinator.domain.lifecycle.stack import restacks
 from coordinator.domain.lifecycle.status import SessionStatus, session_status
 from coordinator.domain.secrets import Masker, masked, secret_values
 from coordinator.domain.session import events as ev
@@ -95,8 +96,9 @@ class Session:
             return self.state
         state = load_state(self.journal)
         for order in orders:
-            for event in [] if refusal(state, order) else consequences(state, order):
-                apply(state, ev.Entry(state.seq + 1, state.updated_at, event))
+            if not refusal(state, order):
+                _foresee(state, consequences(state, order))
+                _foresee(state, restacks(state))
         return state
 
     def task(self, id: str) -> TaskState:
@@ -130,3 +132,8 @@ class Session:
         """What landing would bring to the user's branch."""
         theirs = [link.merged for link in self.state.history if link.merged]
         return self.repository.diff(theirs[-1] if theirs else self.state.start.base, self.state.tip)
+
+
+def _foresee(state: State, events: list[ev.Event]) -> None:
+    for event in events:
+        apply(state, ev.Entry(state.seq + 1, state.updated_at, event))

@@ -109,6 +109,7 @@ class Settings(FrozenSettings, Limits):
     agent: str | None = None
     agents: dict[str, AgentProgram] = {}
     cluster: Annotated[Cluster | None, BeforeValidator(_as_cluster)] = None
+    work_ahead: bool | None = None  # by default, on in the app and off in `run`
     retention_days: float = Field(30, ge=0)
     theme: Literal["dark", "light"] = "dark"
     keys: dict[str, str] = {}

@@ -11,6 +11,7 @@ from coordinator.domain.lifecycle.orders import consequences, interrupts
 from coordinator.domain.lifecycle.refusals import refusal
 from coordinator.domain.lifecycle.requests import withdraw_requests
 from coordinator.domain.lifecycle.schedule import due_jobs
+from coordinator.domain.lifecycle.stack import WITHOUT_A_BASE, restacks, start_task
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold import IllegalEvent
 from coordinator.domain.session.orders import Answer, Order
@@ -51,7 +52,9 @@ class Scheduler:
         """Whether to go on."""
         self._collect_finished()
         for id, order in self._ctx.recorder.journal.inbox.waiting().items():
+            self._restack()
             self._apply_order(order, id)
+        self._restack()
         self._give_standing_answers()
         if not self._state.over_budget and (
             obsolete := withdraw_requests(self._state, lambda r: not r.job)
@@ -70,6 +73,10 @@ class Scheduler:
             self._cancelled.discard(job)
             if not (finished := self._jobs.pop(job)).cancelled():
                 finished.result()
+
+    def _restack(self) -> None:
+        if events := restacks(self._state):
+            self._ctx.record(*events)
 
     def _apply_order(self, order: Order, id: int | None = None) -> None:
         recorder = self._ctx.recorder
@@ -102,8 +109,8 @@ class Scheduler:
                 )
 
     def _start(self, job: Job) -> None:
-        if job.task and self._state.tasks[job.task].phase == "pending":
-            self._ctx.record(ev.TaskStarted(task=job.task))
+        if (task := self._state.tasks.get(job.task or "")) and task.phase in WITHOUT_A_BASE:
+            self._ctx.record(start_task(self._state, task))
         self._jobs[job] = asyncio.create_task(run_job(self._ctx, job))
         self._jobs[job].add_done_callback(lambda _: self._wake.set())
 

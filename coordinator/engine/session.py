@@ -73,7 +73,7 @@ async def run_engine(
             await _recover(ctx)
             stack.push_async_callback(blocking, remove_strays, ctx.recorder, ctx.pool)
             if not state.end:
-                ctx.record(_started(ctx.state, ctx.services, flags, standing))
+                ctx.record(_started(state, ctx.services, flags, standing, stay_for_apps))
                 watched = folder.viewers_lock
                 await Scheduler(ctx, standing, lambda: stay_for_apps and is_held(watched)).run()
             if state.end:
@@ -112,7 +112,11 @@ async def _recover(ctx: SessionContext) -> None:
 
 
 def _started(
-    state: State, services: AgentServices, flags: Mapping[str, Any], standing: Sequence[Standing]
+    state: State,
+    services: AgentServices,
+    flags: Mapping[str, Any],
+    standing: Sequence[Standing],
+    for_app: bool,
 ) -> ev.Event:
     settings, sandbox = services.settings, services.sandbox
     earlier = {k: v for k, v in state.flags.items() if k != "api_base" or v == settings.api_base}
@@ -126,6 +130,7 @@ def _started(
         limits=settings.limits,
         flags=earlier | to_remember(flags),
         standing=list(standing),
+        work_ahead=for_app if settings.work_ahead is None else settings.work_ahead,
     )
 
 

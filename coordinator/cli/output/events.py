@@ -35,7 +35,9 @@ def narrate(event: ev.Event) -> str | None:
                 [f"Checks on {event.commit[:7]}: {describe(event.results)}", *_broken(event)]
             )
         case ev.TaskStarted():
-            return "started"
+            return f"started on {listing(event.under)}" if event.under else "started"
+        case ev.RestackNeeded():
+            return "waits for a new base"
         case ev.PatchSubmitted():
             return f"patch {event.commit[:7]}: {size_of(event)}"
         case ev.PatchChecked():

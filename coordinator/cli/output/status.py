@@ -8,6 +8,7 @@ from coordinator.cli.output.events import size_of
 from coordinator.client.session import Session
 from coordinator.domain.checks.evidence import summary
 from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.lifecycle.stack import directly_under
 from coordinator.domain.lifecycle.status import merged_so_far, task_statuses, why_waiting
 from coordinator.domain.session.graph import blocked
 from coordinator.domain.session.plan import Task
@@ -32,7 +33,7 @@ def status_json(session: Session) -> dict[str, Any]:
             for id, status in task_statuses(state).items()
         ]
         or _proposed_json(state),
-        "approvals": [_request_json(request) for request in session.requests()],
+        "approvals": [_request_json(state, request) for request in session.requests()],
         "usage": {
             "input_tokens": state.usage.input_tokens,
             "output_tokens": state.usage.output_tokens,
@@ -103,6 +104,8 @@ def _grounds(state: State, request: Request) -> Iterator[str]:
         yield from map(_planned_text, state.proposal.plan.tasks)
     elif request.kind == "patch":
         yield from _patch_lines(candidate_of(state, request).patches[-1])
+        if after := _after(state, request):
+            yield f"It is built on {', '.join(after)}, and merges only after that."
         yield f"Read it with `coordinator diff {request.task}`."
     elif request.kind == "land":
         yield "Read `coordinator report` and `coordinator diff`."
@@ -136,9 +139,13 @@ def _quoted(label: str, text: str) -> str:
     return " ".join(f"{label}: {clipped(text, LONGEST_TEXT)}".split())
 
 
-def _request_json(request: Request) -> dict[str, Any]:
+def _request_json(state: State, request: Request) -> dict[str, Any]:
     fields = {**request.model_dump(), "task": request.task}
-    return {key: fields[key] for key in REQUEST_FIELDS}
+    return {**{key: fields[key] for key in REQUEST_FIELDS}, "after": _after(state, request)}
+
+
+def _after(state: State, request: Request) -> list[str]:
+    return directly_under(state, state.tasks[str(request.task)]) if request.kind == "patch" else []
 
 
 def _task_json(state: State, task: TaskState, status: str) -> dict[str, Any]:

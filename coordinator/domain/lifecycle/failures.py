@@ -1,9 +1,9 @@
 """What follows a "no": back to the executor, to the planner, or to a person."""
 
 from coordinator.domain.lifecycle.requests import open_request, withdraw_requests
-from coordinator.domain.lifecycle.schedule import job_of
 from coordinator.domain.lifecycle.status import task_statuses
 from coordinator.domain.session import events as ev
+from coordinator.domain.session.graph import dependents
 from coordinator.domain.session.requests import FailureRequest
 from coordinator.domain.session.state import PLANNER, Candidate, State
 from coordinator.domain.text import counted
@@ -41,7 +41,7 @@ def fail_task(state: State, work: Candidate, summary: str, reason: str) -> list[
         return [failed]
     if task.spec.on_failure == "planner" and state.replans < MAX_REPLANS:
         return request_replan(state, failed)
-    request = FailureRequest(job=job_of(work), agent=work.agent, summary=summary, reasons=[reason])
+    request = FailureRequest(job=work.job, agent=work.agent, summary=summary, reasons=[reason])
     return [open_request(state, request)]
 
 
@@ -52,11 +52,12 @@ def request_replan(state: State, failure: ev.TaskEnded) -> list[ev.Event]:
         "Submit a plan for everything that remains. It replaces that task and every one that has "
         "not started, so list again those that you still want."
     )
+    ahead = sorted(id for id in dependents(state, [failure.task]) if state.tasks[id].under_way)
+    ended = [failure.task, *ahead]
     return [
+        *withdraw_requests(state, lambda request: request.kind == "plan" or request.task in ended),
         failure,
-        *withdraw_requests(
-            state, lambda request: request.kind == "plan" or request.task == failure.task
-        ),
+        *(ev.TaskReset(task=id) for id in ahead),
         ev.PlanRequested(task=failure.task),
         ev.MessageQueued(agent=PLANNER, text=text, speaker="coordinator"),
     ]

@@ -8,6 +8,7 @@ from coordinator.domain.session import orders
 from coordinator.domain.session.requests import Job
 from coordinator.domain.session.state import PLANNER, State, TaskState
 
+BEFORE_A_PATCH = ("pending", "restacking", "preparing", "executing", "dropped")
 FINAL_JOBS = (Job("report"), Job("land"))
 
 
@@ -19,7 +20,8 @@ def interrupts(event: ev.Event, job: Job) -> bool:
         return job in (Job("work", event.task, event.candidate), Job("choose", event.task))
     if isinstance(event, ev.TaskReset | ev.UndoRequested) and job in FINAL_JOBS:
         return True
-    return isinstance(event, ev.TaskPaused | ev.TaskEnded | ev.TaskReset) and job.task == event.task
+    stops = ev.TaskPaused | ev.TaskEnded | ev.TaskReset | ev.RestackNeeded
+    return isinstance(event, stops) and job.task == event.task
 
 
 def consequences(state: State, order: orders.Order) -> list[ev.Event]:
@@ -60,7 +62,7 @@ def _say(state: State, order: orders.Say) -> list[ev.Event]:
         return [ev.CorrectionMade(text=order.text), message]
     events: list[ev.Event] = [ev.CorrectionMade(task=task.id, text=order.text)]
     for work in task.candidates if task.chosen is None else [task.work]:
-        if work.phase in ("pending", "preparing", "executing", "dropped"):
+        if work.phase in BEFORE_A_PATCH and not work.resubmit:
             events.append(
                 ev.MessageQueued(task=task.id, agent=work.agent, text=text, speaker="person")
             )

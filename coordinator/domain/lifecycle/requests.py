@@ -4,7 +4,6 @@ from collections.abc import Callable
 from hashlib import sha256
 from itertools import count
 
-from coordinator.domain.lifecycle.schedule import job_of
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.plan import Plan
 from coordinator.domain.session.requests import (
@@ -37,7 +36,7 @@ def plan_request(plan: Plan) -> PlanRequest:
 def patch_request(task: TaskState) -> PatchRequest:
     patch = task.work.patches[-1]
     return PatchRequest(
-        job=job_of(task.work),
+        job=task.work.job,
         summary=task.spec.title,
         reasons=patch.risk.reasons,
         risk=patch.risk.tier,

@@ -2,6 +2,14 @@
 
 from collections.abc import Collection, Iterator
 
+from coordinator.domain.lifecycle.stack import (
+    WITHOUT_A_BASE,
+    is_outdated,
+    may_build_on,
+    needed_by,
+    scope_holders,
+    under,
+)
 from coordinator.domain.patches.scope import overlap
 from coordinator.domain.session.graph import blocked, path_lengths
 from coordinator.domain.session.requests import Job
@@ -26,18 +34,22 @@ def due_jobs(state: State, running: Collection[Job]) -> list[Job]:
     return [job for job in jobs if job not in waiting and job not in running]
 
 
-def job_of(work: Candidate) -> Job:
-    return Job("work", work.task, work.candidate)
-
-
 def is_active(task: TaskState, work: Candidate) -> bool:
     in_play = task.chosen in (None, work.candidate) and work.phase in ACTIVE_PHASES
     return in_play and task.under_way and not task.paused
 
 
 def merge_queue(state: State) -> list[TaskState]:
-    queued = (task for task in state.tasks.values() if task.phase == "queued" and not task.paused)
-    return sorted(queued, key=lambda task: task.work.patches[-1].approved or 0)
+    """Approved patches with nothing unapproved under them, each after those that it rests on."""
+    queued = {
+        task.id: task
+        for task in state.tasks.values()
+        if task.phase == "queued" and not task.paused and not is_outdated(state, task)
+    }
+    stacks = [[*under(state, task), task] for task in queued.values()]
+    whole = [stack for stack in stacks if all(task.id in queued for task in stack)]
+    whole.sort(key=lambda stack: (max(t.work.patches[-1].approved or 0 for t in stack), len(stack)))
+    return [stack[-1] for stack in whole]
 
 
 def unused_worktrees(state: State) -> set[str]:
@@ -45,11 +57,6 @@ def unused_worktrees(state: State) -> set[str]:
         work for task in state.tasks.values() if task.under_way for work in task.candidates
     )
     return state.worktrees.keys() - {work.worktree.path for work in candidates if work.worktree}
-
-
-def unmerged_dependencies(state: State, task: TaskState) -> list[str]:
-    needed = (state.tasks.get(id) or state.replaced[id] for id in task.spec.depends_on)
-    return [other.id for other in needed if other.phase != "merged"]
 
 
 def too_many_unreviewed(state: State) -> bool:
@@ -79,10 +86,8 @@ def _session_jobs(
 
 
 def _settled(state: State) -> bool:
-    unfinished = [task for task in state.tasks.values() if task.outcome is None]
-    if state.planning or any(task.under_way for task in unfinished):
-        return False
-    return len(unfinished) == len(blocked(state))
+    unfinished = sum(task.outcome is None for task in state.tasks.values())
+    return not state.planning and unfinished == len(blocked(state))
 
 
 def _agent_jobs(
@@ -92,23 +97,29 @@ def _agent_jobs(
     slots = state.limits.max_parallel - sum(job.kind in AGENT_JOBS for job in running)
     if slots <= 0:
         return []
-    under_way = [task for task in state.tasks.values() if task.under_way]
-    at_work = [task for task in under_way if any(job.task == task.id for job in running)]
+    holders = scope_holders(state)
+    at_work = [task for task in holders if any(job.task == task.id for job in running)]
     lengths = path_lengths(state)
     slots = max(0, slots - _reserved_slots(state, lengths))
     jobs: list[Job] = []
     for task in sorted(
-        under_way + _ready(state), key=lambda task: (not task.under_way, -lengths[task.id])
+        holders + _may_start(state),
+        key=lambda task: (not task.under_way, len(task.under), -lengths[task.id]),
     ):
         due = [job for job in _jobs_of(task) if job not in running and job not in waiting]
-        # A scope is held until its task ends. Granted scopes may overlap, and then take turns.
-        holders = at_work if task.under_way else under_way + at_work
-        if due and not any(t is not task and overlap(t.scope, task.scope) for t in holders):
+        if task.phase in WITHOUT_A_BASE and not _has_a_base(state, task, holders):
+            continue
+        # Scopes that a person has granted may overlap, and then take turns.
+        if due and not any(t is not task and overlap(t.scope, task.scope) for t in at_work):
             jobs += due
             at_work.append(task)
         if len(jobs) >= slots:
             break
     return jobs[:slots]
+
+
+def _has_a_base(state: State, task: TaskState, holders: list[TaskState]) -> bool:
+    return all(may_build_on(state, task, other) for other in needed_by(state, task, holders))
 
 
 def _reserved_slots(state: State, lengths: dict[str, int]) -> int:
@@ -122,16 +133,16 @@ def _merging_has_failed(state: State) -> bool:
     return any(request.job == Job("merge") for request in state.requests.values())
 
 
-def _ready(state: State) -> list[TaskState]:
-    if state.planning or state.undoing or not state.baseline_accepted or too_many_unreviewed(state):
+def _may_start(state: State) -> list[TaskState]:
+    if state.planning or state.undoing or not state.baseline_accepted:
         return []
-    pending = (t for t in state.tasks.values() if t.phase == "pending")
-    return [task for task in pending if not unmerged_dependencies(state, task)]
+    phases = ("restacking",) if too_many_unreviewed(state) else WITHOUT_A_BASE
+    return [task for task in state.tasks.values() if task.phase in phases]
 
 
 def _jobs_of(task: TaskState) -> list[Job]:
     if task.paused:
         return []
     candidates = task.candidates if task.chosen is None else [task.work]
-    jobs = [job_of(work) for work in candidates if work.phase in ("pending", *ACTIVE_PHASES)]
+    jobs = [work.job for work in candidates if work.phase in WITHOUT_A_BASE + ACTIVE_PHASES]
     return jobs or ([Job("choose", task.id)] if task.chosen is None else [])

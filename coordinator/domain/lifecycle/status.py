@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from typing import Literal
 
-from coordinator.domain.lifecycle import schedule
-from coordinator.domain.patches.scope import overlap
+from coordinator.domain.lifecycle import schedule, stack
 from coordinator.domain.session.graph import blocked
 from coordinator.domain.session.phases import TaskPhase
 from coordinator.domain.session.state import State, TaskState
@@ -20,6 +19,7 @@ STATUS_OF_PHASE: dict[TaskPhase, TaskStatus] = {
     "amending": "checking", "checking": "checking", "competing": "reviewing",
     "reviewing": "reviewing", "awaiting_approval": "waiting", "queued": "merging",
     "merged": "merged", "failed": "failed", "rejected": "rejected", "undone": "undone",
+    "restacking": "pending",
 }  # fmt: skip
 
 
@@ -31,6 +31,8 @@ def task_statuses(state: State) -> dict[str, TaskStatus]:
         if task.id in stranded:
             return "blocked"
         if task.under_way and (task.paused or task.id in asking):
+            return "waiting"
+        if task.phase == "queued" and _unapproved_under(state, task):
             return "waiting"
         busiest = next((w for w in task.candidates if schedule.is_active(task, w)), task.work)
         return STATUS_OF_PHASE[busiest.phase]
@@ -44,20 +46,26 @@ def why_waiting(state: State, task: TaskState, stranded: Collection[str]) -> str
         return ""
     if task.paused:
         return "paused"
-    if task.under_way:
+    if task.phase == "queued" and (lower := _unapproved_under(state, task)):
+        return f"approved, waits for {', '.join(lower)}"
+    if task.phase not in stack.WITHOUT_A_BASE:
         asked = next((r.kind for r in state.requests.values() if r.task == task.id), None)
         return f"your call: {asked}" if asked else ""
-    needs = schedule.unmerged_dependencies(state, task)
+    needs = stack.unmerged_dependencies(state, task)
     if task.id in stranded:
-        lost = [
-            id for id in needs if id in stranded or id not in state.tasks or state.tasks[id].outcome
-        ]
+        lost = [other.id for other in needs if other.id in stranded or other.outcome]
         return f"blocked by {', '.join(lost)}" if lost else "never started"
-    return f"waits for {', '.join(needs) or _obstacle(state, task)}"
+    unready = [other.id for other in needs if not stack.may_build_on(state, task, other)]
+    return f"waits for {', '.join(unready) or _obstacle(state, task)}"
+
+
+def _unapproved_under(state: State, task: TaskState) -> list[str]:
+    return [lower.id for lower in stack.under(state, task) if lower.phase != "queued"]
 
 
 def _obstacle(state: State, task: TaskState) -> str:
-    holders = [t.id for t in state.tasks.values() if t.under_way and overlap(t.scope, task.scope)]
+    needed = stack.needed_by(state, task, stack.scope_holders(state))
+    holders = [other.id for other in needed if not stack.may_build_on(state, task, other)]
     obstacles = {
         "the plan": state.planning,
         "the baseline checks": not state.baseline_accepted,

@@ -5,7 +5,7 @@ from typing import Literal
 Outcome = Literal["merged", "failed", "rejected", "undone", "replaced"]
 TaskPhase = Outcome | Literal[
     "pending", "preparing", "executing", "amending", "checking", "competing", "dropped",
-    "reviewing", "awaiting_approval", "queued",
+    "reviewing", "awaiting_approval", "queued", "restacking",
 ]  # fmt: skip
 SessionPhase = Literal[
     "planning", "awaiting_plan", "working", "reported", "awaiting_landing", "landing", "ended"
@@ -17,12 +17,13 @@ TASK_MOVES: dict[TaskPhase, tuple[TaskPhase, ...]] = {
     "preparing": ("executing", "dropped"),
     "executing": ("checking", "dropped"),
     "checking": ("reviewing", "competing", "executing", "dropped"),
-    "competing": ("reviewing", "executing"),
+    "competing": ("reviewing", "executing", "dropped"),
     "dropped": (),
     "reviewing": ("awaiting_approval", "executing", "amending", "competing"),
     "awaiting_approval": ("queued", "executing", "reviewing"),
     "amending": ("checking", "executing"),
     "queued": ("merged", "preparing", "executing"),
+    "restacking": ("preparing",),
     "merged": ("undone",),
     "failed": ("pending", "replaced"),
     "rejected": ("pending", "replaced"),
@@ -31,8 +32,8 @@ TASK_MOVES: dict[TaskPhase, tuple[TaskPhase, ...]] = {
 }
 OUTCOMES: tuple[Outcome, ...] = ("merged", "failed", "rejected", "undone", "replaced")
 UNDER_WAY = TASK_MOVES.keys() - {"pending", *OUTCOMES}
-# A task under way can also be given up, cancelled or started again, whatever its phase.
-INTERRUPTIONS: tuple[TaskPhase, ...] = ("failed", "rejected", "pending")
+# A task under way can also be given up, cancelled, started again or restacked in any phase.
+INTERRUPTIONS: tuple[TaskPhase, ...] = ("failed", "rejected", "pending", "restacking")
 
 SESSION_MOVES: dict[SessionPhase, tuple[SessionPhase, ...]] = {
     "planning": ("awaiting_plan", "working", "reported", "ended"),

@@ -7,7 +7,7 @@ from coordinator.domain.checks.results import Evidence, Risk
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.phases import OUTCOMES, UNDER_WAY, Outcome, SessionPhase, TaskPhase
 from coordinator.domain.session.plan import Plan, Task
-from coordinator.domain.session.requests import LandRequest, Permission, Request
+from coordinator.domain.session.requests import Job, LandRequest, Permission, Request
 from coordinator.domain.settings import Limits
 from coordinator.domain.submissions import Report, Review
 from coordinator.domain.usage import Usage
@@ -21,6 +21,7 @@ class Patch:
 
     submitted: ev.PatchSubmitted
     base: str
+    trusted: str  # the newest approved commit under it, on which `setup` may use the network
     evidence: Evidence | None = None
     risk: Risk = field(default_factory=Risk)
     reviews: dict[str, Review] = field(default_factory=dict)
@@ -51,6 +52,13 @@ class Candidate:
     returned: ev.WorkReturned | None = None
     last_failure: str = ""  # why its last patch was refused
     amendment: ev.AmendmentRequested | None = None
+    resubmit: bool = False  # its patch is being moved to a new base, with no executor
+    has_edits: bool = False  # its executor was at work when its base became outdated
+    edits: str | None = None  # a commit of those, while they are being moved to a new base
+
+    @property
+    def job(self) -> Job:
+        return Job("work", self.task, self.candidate)
 
     @property
     def patch(self) -> Patch | None:
@@ -66,6 +74,8 @@ class TaskState:
     started_at: float | None = None
     ended_at: float | None = None
     paused: bool = False
+    under: dict[str, str] = field(default_factory=dict)  # see TaskStarted
+    waits_for_merges: bool = False
     reason: str = ""  # why it failed, or why its candidate was chosen
     commit: str | None = None  # on the session branch
     usage: Usage = field(default_factory=Usage)
@@ -76,7 +86,9 @@ class TaskState:
 
     @property
     def work(self) -> Candidate:
-        return self.candidates[self.chosen or 0]
+        if self.chosen is not None:
+            return self.candidates[self.chosen]
+        return next(work for work in self.candidates if work.phase != "dropped")
 
     @property
     def phase(self) -> TaskPhase:
@@ -161,6 +173,10 @@ class State:
     @property
     def planning(self) -> bool:
         return self.phase in ("planning", "awaiting_plan")
+
+    @property
+    def works_ahead(self) -> bool:
+        return self.engine is not None and self.engine.work_ahead
 
     @property
     def tip(self) -> str:

@@ -24,15 +24,19 @@ class SessionChecks:
         project = (Check(command) for command in self._state.start.rules.check)
         return (*project, *(Check(command, "task") for command in own))
 
-    async def results_at(self, commit: str) -> list[CheckResult]:
-        """The project's checks on a commit of the session branch, run now if they have not been."""
+    async def results_at(self, commit: str, trusted: str | None = None) -> list[CheckResult]:
+        """The project's checks on a commit, run now if they have not been.
+
+        A commit that the person has not approved comes with the `trusted` one under it.
+        """
         async with self._running[commit]:
             if commit not in self._state.checked:
                 is_base, log = commit == self._state.start.base, self._recorder.log(BRANCH_LOG)
                 what = "Baseline checks" if is_base else "Checks"
                 log.line(Mark.HEADING, f"{what} on {commit[:7]}")
                 await self.run(
-                    CheckRun(commit, commit, self.commands(), list_artifacts=is_base), log
+                    CheckRun(commit, trusted or commit, self.commands(), list_artifacts=is_base),
+                    log,
                 )
         return [result for result in self._recorder.results(commit) if result.origin == "project"]
 

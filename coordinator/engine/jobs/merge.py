@@ -13,6 +13,7 @@ from coordinator.domain.session.state import Patch, State, TaskState
 from coordinator.engine.checks.local import CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
 from coordinator.engine.context import SessionContext
+from coordinator.engine.task.base import tree_on
 from coordinator.engine.task.check import explained
 from coordinator.engine.task.submit import commit_message
 from coordinator.journal.audit import TRAILER, seal
@@ -30,6 +31,7 @@ class Stacked:
     task: TaskState
     patch: Patch
     commit: str
+    tree: str
 
 
 async def merge(ctx: SessionContext, job: Job) -> None:
@@ -45,7 +47,7 @@ async def merge(ctx: SessionContext, job: Job) -> None:
     top = stack[-1]
     await blocking(ctx.branch.keep, f"merges/{top.commit[:12]}", top.commit)
     if all(_still_approved(ctx.state, item.task, item.patch) for item in stack):
-        checked_as = top.patch.commit if _is_as_checked(ctx.state, ctx.pool, stack) else top.commit
+        checked_as = top.patch.commit if _is_as_checked(ctx.pool, stack) else top.commit
         merges = [
             ev.TaskMerged(
                 task=item.task.id,
@@ -65,7 +67,7 @@ async def _stack(ctx: SessionContext, queue: list[TaskState]) -> list[Stacked]:
     for task, patch in [(task, task.work.patches[-1]) for task in queue]:
         parent = stack[-1].commit if stack else ctx.state.tip
         try:
-            tree = await _tree_on(ctx.pool, parent, patch)
+            tree = await tree_on(ctx.pool, parent, patch)
         except Conflict:
             if not stack:  # otherwise it may only conflict with a patch that will not merge
                 _send_back(ctx.recorder, task, patch, "conflict", MOVED)
@@ -73,21 +75,12 @@ async def _stack(ctx: SessionContext, queue: list[TaskState]) -> list[Stacked]:
         commit = await blocking(
             ctx.branch.commit, tree, [parent], _message(ctx.recorder, task, patch)
         )
-        stack.append(Stacked(task, patch, commit))
+        stack.append(Stacked(task, patch, commit, tree))
     return stack
 
 
-async def _tree_on(pool: WorktreePool, parent: str, patch: Patch) -> str:
-    if patch.base == parent:
-        return patch.submitted.tree
-    async with pool.for_git(parent) as pooled:
-        return await blocking(
-            pooled.worktree.apply, parent, patch.commit, setup_files=pooled.setup_files
-        )
-
-
 async def _merge_failure(ctx: SessionContext, stack: list[Stacked]) -> str | None:
-    if _is_as_checked(ctx.state, ctx.pool, stack):
+    if _is_as_checked(ctx.pool, stack):
         return None
     top, log = stack[-1].commit, ctx.log(BRANCH_LOG)
     before = await ctx.checks.results_at(ctx.state.tip)
@@ -103,10 +96,12 @@ async def _merge_failure(ctx: SessionContext, stack: list[Stacked]) -> str | Non
     return None if evidence.passed else explained(f"{MOVED} Together they fail.", evidence, after)
 
 
-def _is_as_checked(state: State, pool: WorktreePool, stack: list[Stacked]) -> bool:
-    """A lone patch built on the tip has had this very tree checked, in a clean worktree."""
-    on_the_tip = len(stack) == 1 and stack[0].patch.base == state.tip
-    return on_the_tip and not pool.setup_builds
+def _is_as_checked(pool: WorktreePool, stack: list[Stacked]) -> bool:
+    """Whether the top patch has had this very tree checked, and every check of those below."""
+    *lower, top = stack
+    same_tree = top.tree == top.patch.submitted.tree
+    same_checks = all(set(item.task.spec.checks) <= set(top.task.spec.checks) for item in lower)
+    return same_tree and same_checks and not pool.setup_builds
 
 
 def _still_approved(state: State, task: TaskState, patch: Patch) -> bool:

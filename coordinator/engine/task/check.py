@@ -9,7 +9,6 @@ from coordinator.domain.checks.evidence import fail_without_patch, weigh
 from coordinator.domain.checks.results import CheckResult, Evidence, Risk, failing
 from coordinator.domain.command_policy import Verdict
 from coordinator.domain.lifecycle.failures import fail_task, send_back
-from coordinator.domain.lifecycle.schedule import job_of
 from coordinator.domain.patches.diff import parse_diff
 from coordinator.domain.patches.file_kinds import is_manifest, is_test_path
 from coordinator.domain.patches.risk import risk_of
@@ -33,7 +32,7 @@ class BreaksSetup(Exception):
 async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     patch, log = work.patches[-1], ctx.log(log_name(work))
     log.line(Mark.HEADING, f"Checks on {patch.commit[:7]}")
-    before = await ctx.checks.results_at(patch.base)
+    before = await ctx.checks.results_at(patch.base, patch.trusted)
     try:
         after = await _results(ctx, task, work, before, log)
     except BreaksSetup as failure:
@@ -72,7 +71,7 @@ async def _results(
     _permit_checks(ctx.services, ctx.pool, task, work)
     run = CheckRun(
         commit=patch.commit,
-        trusted=patch.base,
+        trusted=patch.trusted,
         checks=ctx.checks.commands(task.spec.checks),
         known_failing=tuple(failing(before)),
         hooks=(patch.base, commit_message(task, patch.submitted.delivery)),
@@ -98,7 +97,7 @@ def _permit_checks(
     for command in task.spec.checks:
         verdict = verdict_on(services, command, str(pool.worktrees / work.agent))
         subject = f"check {work.agent} {command}"
-        permit(services, command, verdict, job_of(work), subject)
+        permit(services, command, verdict, work.job, subject)
 
 
 def _permit_setup(
@@ -113,7 +112,7 @@ def _permit_setup(
     )
     verdict = Verdict("ask", (why,), needs_network=True)
     try:
-        permit(services, command, verdict, job_of(work), f"setup {work.patches[-1].commit}")
+        permit(services, command, verdict, work.job, f"setup {work.patches[-1].commit}")
     except Refused as refusal:
         raise BreaksSetup(f"{failure}\n\nIt was not given the network. {refusal}") from None
 
@@ -138,7 +137,7 @@ async def _new_tests_fail_alone(
 
     log.line(Mark.NOTICE, "Trying the new tests without the patch, where they should fail.")
     expected = (*new, *tests, *failing(before))
-    run = CheckRun(await blocking(only_the_tests), patch.base, checks.commands(), expected)
+    run = CheckRun(await blocking(only_the_tests), patch.trusted, checks.commands(), expected)
     try:
         found = fail_without_patch(new, (await checks.checker.run(run, log)).results)
     except SetupFailed:

@@ -4,7 +4,7 @@ from typing import Any
 
 from coordinator.agents.agent import Agent
 from coordinator.domain.checks.results import failing
-from coordinator.domain.lifecycle.schedule import job_of
+from coordinator.domain.lifecycle.stack import under
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.graph import dependencies, reachable
 from coordinator.domain.session.state import Candidate, State, TaskState
@@ -23,21 +23,24 @@ async def execute(ctx: SessionContext, task: TaskState, work: Candidate) -> None
     worktree = ctx.pool.worktree(work.agent)
     if not (work.worktree and worktree.exists()):
         return await prepare(ctx, task, work)
-    base, log = work.worktree.base, ctx.log(log_name(work))
+    if work.resubmit:
+        return await submit_worktree(ctx, task, work, work.patches[-1].submitted.delivery)
+    base, trusted, log = work.worktree.base, work.worktree.approved_base, ctx.log(log_name(work))
 
     async def brief_variables() -> dict[str, Any]:
         earlier = reachable(dependencies(ctx.state), [task.id])
+        unmerged = [lower.work.patches[-1].submitted for lower in under(ctx.state, task)]
         return {
-            "delivered": delivered(ctx.state, earlier)[-20:],
+            "delivered": [*delivered(ctx.state, earlier), *unmerged][-20:],
             "others": other_tasks(ctx.state, task),
-            "failing": failing(await ctx.checks.results_at(base)),
+            "failing": failing(await ctx.checks.results_at(base, trusted)),
         }
 
     agent = Agent(
         services=ctx.services,
         id=work.agent,
         role=ctx.services.role(task.spec.role),
-        job=job_of(work),
+        job=work.job,
         worktree=worktree,
         commit=base,
         spec=ctx.pool.spec(worktree),
@@ -56,7 +59,8 @@ def delivered(state: State, ids: set[str]) -> list[ev.PatchSubmitted]:
 
 
 def other_tasks(state: State, task: TaskState) -> list[TaskState]:
-    return [other for other in state.tasks.values() if other is not task and not other.outcome]
+    unfinished = (other for other in state.tasks.values() if not other.outcome)
+    return [other for other in unfinished if other is not task and other.id not in task.under]
 
 
 def _preferred_model(settings: Settings, task: TaskState, work: Candidate) -> str | None:

@@ -6,7 +6,6 @@ from coordinator.domain.checks.evidence import summary
 from coordinator.domain.lifecycle.failures import send_back
 from coordinator.domain.lifecycle.merge_gate import reviewers_for
 from coordinator.domain.lifecycle.requests import patch_request
-from coordinator.domain.lifecycle.schedule import job_of
 from coordinator.domain.patches.file_kinds import is_manifest
 from coordinator.domain.patches.validation import review_faults
 from coordinator.domain.session import events as ev
@@ -45,8 +44,12 @@ async def _read(ctx: SessionContext, task: TaskState, work: Candidate, role: str
     async def brief_variables() -> dict[str, Any]:
         assert patch.evidence
         diff = await blocking(ctx.repository.diff, patch.base, patch.commit)
+        moved = ""
+        if patch.submitted.by == "restack":
+            moved = await blocking(ctx.repository.diff, work.patches[-2].base, patch.base)
         return {
             "patch": patch,
+            "moved": ctx.recorder.masker.mask(moved),
             "diff": ctx.recorder.masker.mask(diff),
             "results": ctx.recorder.results(patch.commit),
             "evidence": summary(patch.evidence),
@@ -65,9 +68,9 @@ async def _read(ctx: SessionContext, task: TaskState, work: Candidate, role: str
     log.line(Mark.HEADING, f"Review of {patch.commit[:7]}: {role}")
     id = f"{role}-{patch.commit[:12]}"
     # New dependencies may need the network, and reading a patch is no reason to ask for that.
-    trusted = None if any(map(is_manifest, patch.submitted.paths)) else patch.base
+    trusted = None if any(map(is_manifest, patch.submitted.paths)) else patch.trusted
     return Review.model_validate(
         await run_reader(
-            ctx, id, role, job_of(work), patch.commit, log, brief_variables, validate, trusted
+            ctx, id, role, work.job, patch.commit, log, brief_variables, validate, trusted
         )
     )

@@ -1,7 +1,5 @@
 """Turning a worktree into a patch, whether an executor or a person changed it."""
 
-from typing import Literal
-
 from coordinator.domain.input_limits import MAX_PATCH_CHARS, MAX_PATCH_FILES
 from coordinator.domain.lifecycle.failures import send_back
 from coordinator.domain.patches.diff import FileDiff, parse_diff
@@ -36,10 +34,12 @@ async def submit_worktree(
     if fault := fault or (UNCHANGED if is_resubmission(work, tree) else None):
         tripped = ev.GuardTripped(task=task.id, agent=work.agent, guard="watchdog", detail=fault)
         return ctx.record(tripped, *send_back(ctx.state, work, "watchdog", fault))
+    by: ev.Author = "restack" if work.resubmit else "executor"
     submitted = await blocking(
-        _commit, ctx.repository, ctx.branch, task, work, tree, files or [], delivery, "executor"
+        _commit, ctx.repository, ctx.branch, task, work, tree, files or [], delivery, by
     )
-    if ctx.state.agent(work.agent).submission is not None:  # or a message has just come for it
+    # An executor's submission is void if a message has just come for it.
+    if work.resubmit or ctx.state.agent(work.agent).submission is not None:
         ctx.record(submitted)
 
 
@@ -74,13 +74,15 @@ def commit_message(task: TaskState, delivery: Delivery) -> str:
     return visible(f"{first_line(task.spec.title, 200)}\n\n{delivery.summary.strip()}".strip())
 
 
-def set_aside(pool: WorktreePool, branch: SessionBranch, work: Candidate) -> None:
-    """Blocks. Before a worktree is rewritten, keep what is in it but in no patch."""
+def set_aside(pool: WorktreePool, branch: SessionBranch, work: Candidate) -> str:
+    """Blocks. Before a worktree is rewritten, keep what is in it, and return that commit."""
     assert work.worktree
-    tree = _snapshot(pool, work)
-    if not work.patch or tree != work.patch.submitted.tree:
-        commit = pool.repository.commit(tree, [work.worktree.base], f"Keep edits to {work.task}")
-        branch.keep(f"saved/{work.agent}.{tree[:10]}", commit)
+    tree, base = _snapshot(pool, work), work.worktree.base
+    if work.patch and (work.patch.submitted.tree, work.patch.base) == (tree, base):
+        return work.patch.commit
+    commit = pool.repository.commit(tree, [base], f"Keep edits to {work.task}")
+    branch.keep(f"saved/{work.agent}.{tree[:10]}", commit)
+    return commit
 
 
 def _snapshot(pool: WorktreePool, work: Candidate) -> str:
@@ -129,7 +131,7 @@ def _commit(
     tree: str,
     files: list[FileDiff],
     delivery: Delivery,
-    by: Literal["executor", "person"],
+    by: ev.Author,
 ) -> ev.PatchSubmitted:
     assert work.worktree
     name = f"{work.agent}.{len(work.patches) + 1}"

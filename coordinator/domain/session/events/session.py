@@ -45,6 +45,7 @@ class EngineStarted(SessionEvent):
     limits: Limits
     flags: dict[str, Any]
     standing: list[Standing]
+    work_ahead: bool = False
 
 
 class SessionPaused(SessionEvent):

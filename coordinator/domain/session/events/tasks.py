@@ -7,6 +7,7 @@ from coordinator.domain.session.events.base import Event
 from coordinator.domain.submissions import Delivery, Review
 
 ReturnedBy = Literal["watchdog", "checks", "reviewer", "person", "conflict", "integration"]
+Author = Literal["executor", "person", "restack"]
 
 
 class TaskEvent(Event):
@@ -14,7 +15,17 @@ class TaskEvent(Event):
 
 
 class TaskStarted(TaskEvent):
-    pass
+    under: dict[str, str] = {}  # the unmerged patches that it is built on, by task, lowest first
+
+
+class RestackNeeded(TaskEvent):
+    """A patch under it has changed. It keeps its work, and waits for a new base."""
+
+    wait_for_merges: bool = False  # the patches that it needs cannot be combined before then
+
+
+class RestackStarted(TaskEvent):
+    under: dict[str, str] = {}
 
 
 class TaskPaused(TaskEvent):
@@ -47,6 +58,13 @@ class WorktreePrepared(CandidateEvent):
     base: str
     leave_out: list[str]  # what `setup` and `copy` put there
     conflicts: list[str] = []
+    approved_base: str | None = None  # the tip, where `base` holds unapproved patches too
+
+
+class EditsSetAside(CandidateEvent):
+    """Edits that are in no patch yet, as a commit, while the worktree gets a new base."""
+
+    commit: str
 
 
 class PatchSubmitted(CandidateEvent):
@@ -56,7 +74,7 @@ class PatchSubmitted(CandidateEvent):
     paths: list[str]
     added: int
     removed: int
-    by: Literal["executor", "person"] = "executor"
+    by: Author = "executor"
 
 
 class PatchChecked(CandidateEvent):

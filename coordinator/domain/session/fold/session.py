@@ -2,6 +2,7 @@
 
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold.tasks import cancel_landing, end_task, new_task, outdate_report
+from coordinator.domain.session.graph import blocked
 from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import State
 
@@ -108,9 +109,12 @@ def _end_planning(state: State) -> None:
 
 
 def _end(state: State, event: ev.SessionEnded) -> None:
+    stranded = blocked(state)
     state.phase, state.end = "ended", event
     state.closed |= state.requests
     state.requests = {}
     for task in state.tasks.values():
-        if task.under_way:
+        if task.id in stranded:
+            task.work.phase = "pending"
+        elif task.under_way:
             end_task(state, task, "failed", "The session ended first.")

@@ -36,8 +36,11 @@ def apply_to_task(state: State, event: ev.TaskEvent) -> None:
     match event:
         case ev.TaskStarted():
             task.started_at = state.updated_at
-            for work in task.candidates:
-                work.phase = "preparing"
+            _begin(task, event.under)
+        case ev.RestackStarted():
+            _begin(task, event.under)
+        case ev.RestackNeeded():
+            _hold(task, event.wait_for_merges)
         case ev.TaskPaused() | ev.TaskResumed():
             task.paused = isinstance(event, ev.TaskPaused)
         case ev.ScopeGranted():
@@ -46,6 +49,24 @@ def apply_to_task(state: State, event: ev.TaskEvent) -> None:
             end_task(state, task, event.outcome, event.reason)
         case ev.TaskReset():
             _reset(state, task)
+
+
+def _begin(task: TaskState, under: dict[str, str]) -> None:
+    task.under, task.waits_for_merges = under, False
+    for work in task.candidates:
+        if work.phase != "dropped":
+            work.phase = "preparing"
+
+
+def _hold(task: TaskState, wait_for_merges: bool) -> None:
+    task.waits_for_merges = wait_for_merges
+    for work in task.candidates:
+        if work.phase == "dropped" or task.chosen not in (None, work.candidate):
+            work.phase = "dropped"
+        else:
+            work.resubmit |= work.phase not in ("preparing", "executing")
+            work.has_edits |= work.phase == "executing" and not work.resubmit
+            work.phase = "restacking"
 
 
 def _reset(state: State, task: TaskState) -> None:
@@ -61,10 +82,15 @@ def apply_to_candidate(state: State, event: ev.CandidateEvent) -> None:
         case ev.WorktreePrepared():
             work.worktree = state.worktrees[event.path] = event
             work.phase = "executing" if work.phase == "preparing" else work.phase
+            work.has_edits, work.edits = False, None
+            work.resubmit &= not event.conflicts
+        case ev.EditsSetAside():
+            work.edits = event.commit
         case ev.PatchSubmitted():
             assert work.worktree
-            work.patches.append(Patch(event, work.worktree.base))
-            work.phase, work.last_failure = "checking", ""
+            base = work.worktree.base
+            work.patches.append(Patch(event, base, work.worktree.approved_base or base))
+            work.phase, work.last_failure, work.resubmit = "checking", "", False
             work.returned = work.amendment = None
         case ev.PatchChecked():
             work.patches[-1].evidence, work.patches[-1].risk = event.evidence, event.risk
@@ -77,9 +103,12 @@ def apply_to_candidate(state: State, event: ev.CandidateEvent) -> None:
         case ev.AmendmentRequested():
             work.amendment, work.phase = event, "amending"
         case ev.WorkReturned():
-            work.returned, work.attempt = event, work.attempt + 1
+            work.returned, work.attempt, work.resubmit = event, work.attempt + 1, False
             work.last_failure = work.last_failure if event.by == "watchdog" else event.reason
-            work.phase = "preparing" if event.by in ("conflict", "integration") else "executing"
+            if event.by in ("conflict", "integration"):
+                work.phase = "preparing"
+            elif work.phase not in ("restacking", "preparing"):
+                work.phase = "executing"
         case ev.AttemptsRenewed():
             work.attempts_at_reset, work.returned = work.attempt - 1, None
         case ev.CandidateDropped():

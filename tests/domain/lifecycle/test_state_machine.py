@@ -1,0 +1,158 @@
+"""Any order of plans, job results, answers, orders and crashes keeps the promises."""
+
+import os
+
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from coordinator.domain.lifecycle.status import task_statuses, why_waiting
+from coordinator.domain.session import events as ev
+from coordinator.domain.session import orders
+from coordinator.domain.session.fold import fold
+from coordinator.domain.session.graph import blocked
+from coordinator.domain.session.phases import task_may_move
+from tests.support.simulated_engine import SimulatedEngine
+from tests.support.team import task
+
+IDS = st.sampled_from("abcde")
+LUCK = st.sampled_from(["well"] * 4 + ["badly", "stuck", "asks", "replans"])
+PICK = st.integers(0, 5)
+
+
+@st.composite
+def plans(draw):
+    tasks = []
+    for id in draw(st.lists(IDS, min_size=1, max_size=4, unique=True)):
+        earlier = [spec["id"] for spec in tasks if draw(st.booleans())]
+        more = {
+            "on_failure": draw(st.sampled_from(["human", "planner", "skip"])),
+            "candidates": draw(st.sampled_from([1, 1, 1, 2])),
+        }
+        tasks.append(task(id, f"f{draw(st.integers(0, 3))}", after=earlier, **more))
+    return tasks
+
+
+class Promises:
+    """Held after every event. It keeps its own books, so as not to share a fault with the fold."""
+
+    def __init__(self):
+        self.passed, self.reviewed, self.approved, self.merged = set(), set(), set(), set()
+        self.built_on, self.phases = {}, {}
+
+    def __call__(self, state, event):
+        match event:
+            case ev.TaskStarted() | ev.RestackStarted():
+                assert {*event.under.values()} <= self.passed & self.reviewed
+                for id in state.tasks[event.task].spec.depends_on:
+                    assert id in event.under or state.tasks[id].phase == "merged"
+                assert state.works_ahead or not event.under
+                self.built_on[event.task] = {*event.under.values()}
+            case ev.PatchChecked() if event.evidence.passed:
+                self.passed.add(event.commit)
+            case ev.PatchReviewed() if event.review.verdict == "approve":
+                self.reviewed.add(event.commit)
+            case ev.RequestAnswered(decision="approve"):
+                self.approved.add(getattr(state.closed[event.request], "commit", None))
+            case ev.TaskMerged():
+                assert event.patch in self.passed & self.reviewed & self.approved
+                assert self.built_on[event.task] <= self.merged
+                self.merged.add(event.patch)
+            case ev.SessionEnded(ending="landed"):
+                assert state.tip in self.approved
+        phases = {w.agent: w.phase for task in state.tasks.values() for w in task.candidates}
+        for name, phase in phases.items():
+            assert task_may_move(self.phases.get(name, "pending"), phase), (name, event)
+        self.phases = phases
+
+
+class LifeCycle(RuleBasedStateMachine):
+    @initialize(plan=plans(), ahead=st.booleans(), slots=st.integers(1, 3))
+    def start(self, plan, ahead, slots):
+        self.engine = SimulatedEngine(ahead, Promises(), max_parallel=slots, max_attempts=2)
+        self.state = self.engine.state
+        self.engine.run(*plan)
+        self.engine.answer("plan", "approve")
+
+    @precondition(lambda self: self.engine.running)
+    @rule(steps=st.lists(st.tuples(PICK, LUCK), min_size=1, max_size=6))
+    def jobs_take_steps(self, steps):
+        for pick, luck in steps:
+            if running := self.engine.running:
+                self.engine.step(running[pick % len(running)], luck)
+
+    @precondition(lambda self: self.engine.running)
+    @rule(plan=plans())
+    def all_goes_well(self, plan):
+        self.engine.run(*plan)
+
+    @precondition(lambda self: self.state.requests)
+    @rule(pick=PICK, decision=st.sampled_from(["approve"] * 4 + ["reply", "reply", "reject"]))
+    def answer(self, pick, decision):
+        id = self._request(pick)
+        self.engine.send(orders.Answer(request=id, decision=decision, text="So.", confirmed=True))
+
+    @precondition(lambda self: self.state.requests)
+    @rule(pick=PICK, candidate=st.sampled_from([None, 0, 1]))
+    def change_a_patch(self, pick, candidate):
+        id = self._request(pick)
+        take = candidate is not None and orders.TakeCandidate(request=id, candidate=candidate)
+        self.engine.send(take or orders.Amend(request=id))
+
+    @rule(id=IDS, action=st.sampled_from(["pause", "resume", "retry", "cancel", "undo", "say"]))
+    def steer(self, id, action):
+        say = action == "say" and orders.Say(task=id, text="Mind this.")
+        self.engine.send(say or orders.Steer(task=id, action=action))
+
+    @precondition(lambda self: not self.state.end)
+    @rule(ahead=st.booleans())
+    def crash_and_resume(self, ahead):
+        self.engine.restart(ahead)
+
+    @precondition(lambda self: self.state.seq > 80)
+    @rule()
+    def end(self):
+        self.engine.send(orders.End())
+
+    @invariant()
+    def somebody_can_always_act(self):
+        paused = any(task.paused for task in self.state.tasks.values())
+        assert self.state.end or self.engine.running or self.state.requests or paused
+
+    @invariant()
+    def waiting_is_a_phase(self):
+        asked = {(request.kind, request.task) for request in self.state.requests.values()}
+        for id, now in self.state.tasks.items():
+            assert (now.phase == "awaiting_approval") == (("patch", id) in asked)
+        assert (self.state.phase == "awaiting_plan") == (("plan", None) in asked)
+        assert (self.state.phase == "awaiting_landing") == (("land", None) in asked)
+
+    @invariant()
+    def every_task_says_where_it_stands(self):
+        for id, status in task_statuses(self.state).items():
+            why = why_waiting(self.state, self.state.tasks[id], blocked(self.state))
+            assert why or status not in ("pending", "waiting", "blocked")
+
+    @invariant()
+    def the_journal_folds_to_the_same_state(self):
+        events = self.engine.events
+        assert fold(ev.Entry(n, 0.0, event) for n, event in enumerate(events, 1)) == self.state
+
+    def teardown(self):
+        for event in self.engine.events if hasattr(self, "engine") else ():
+            assert type(event).model_validate_json(event.model_dump_json()) == event
+
+    def _request(self, pick):
+        return list(self.state.requests)[pick % len(self.state.requests)]
+
+
+TestLifeCycle = LifeCycle.TestCase
+TestLifeCycle.settings = settings(
+    max_examples=int(os.environ.get("COORDINATOR_TEST_LIFE_CYCLES", "40")),
+    stateful_step_count=40,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],  # add Phase.shrink to cut a failure down, which takes minutes
+    suppress_health_check=list(HealthCheck),
+)

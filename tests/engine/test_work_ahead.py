@@ -1,0 +1,52 @@
+"""Working ahead, where it takes real git."""
+
+from coordinator.domain.session import events as ev
+from coordinator.workspace.sandbox import Sandbox
+from tests.support.endpoint import call
+from tests.support.team import EVERYTHING, SUBMIT, edit, one_file, task, write
+
+RATE = (
+    task("rate", "rate.py"),
+    [write("rate.py", "RATE = 2\n"), SUBMIT, write("rate.py", "RATE = 3\n"), SUBMIT],
+)
+
+
+async def test_a_change_underneath_is_carried_up_through_patches_edits_and_conflicts(team):
+    half_done = [write("half.py", "HALF = 1\n"), call("ask", question="Go on?"), SUBMIT]
+    clash = [edit("rate.py", "2", "2.5"), SUBMIT, write("rate.py", "RATE = 3.5\n"), SUBMIT]
+    team.plans(
+        RATE,
+        one_file("tax", after=["rate"]),
+        (task("half", "half.py", after=["rate"]), half_done),
+        (task("clash", "rate.py", after=["rate"]), clash),
+    )
+    team.cli("run", "Improve the shop", "--approve", "plan", "--work-ahead", exits=3)
+    assert [r["after"] for r in team.status()["approvals"] if r["task"] == "tax"] == [["rate"]]
+    team.answer("patch", "reply", "Make it three.", task="rate")
+    await team.run(max_attempts=1)
+    team.answer("question", "approve")
+
+    assert await team.run(*EVERYTHING) == "done"
+    assert len(team.asked("executor", "tax")) == 2
+    assert "+RATE = 3" in team.asked("reviewer", "tax")[-1].text
+    assert "has changed, in rate.py" in team.asked("executor", "half")[-1].news
+    assert "<<<<<<<" in team.asked("executor", "clash")[2].news
+    assert (team.repo.path / "half.py").read_text() == "HALF = 1\n"
+    assert (team.repo.path / "rate.py").read_text() == "RATE = 3.5\n"
+
+
+async def test_setup_never_has_the_network_on_a_patch_that_nobody_approved(team, monkeypatch):
+    online, run = [], Sandbox.run
+
+    async def watch(sandbox, command, spec, **options):
+        if spec.network:
+            online.append((spec.worktree / "requirements.txt").exists())
+        return await run(sandbox, command, spec, **options)
+
+    monkeypatch.setattr(Sandbox, "run", watch)
+    needs = task("needs", "requirements.txt"), [write("requirements.txt", "# None.\n"), SUBMIT]
+    team.plans(needs, one_file("tax", after=["needs"]))
+    await team.run("plan", work_ahead=True, setup="true")
+
+    assert team.states == {"needs": "waiting", "tax": "waiting"}
+    assert team.events(ev.TaskStarted)[-1].under and online and not any(online)
