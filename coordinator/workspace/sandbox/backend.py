@@ -22,6 +22,7 @@ class Backend:
     name: Name = "none"
     gaps: tuple[str, ...] = ("commands can read and change your files", "the network is open")
     confinement = Confinement(files=False, network=False, signals=False)
+    own_loopback = False
 
     def temp(self, spec: SandboxSpec) -> Path:
         """The sandbox's temp folder on this machine."""
@@ -33,10 +34,10 @@ class Backend:
 
     @contextmanager
     def wrap(self, argv: Sequence[str], spec: SandboxSpec, view: View) -> Iterator[Wrapped]:
-        yield kept(argv, spec), ()
+        yield supervised(argv, spec), ()
 
 
-def kept(
+def supervised(
     argv: Sequence[str], spec: SandboxSpec, ruleset: int = -1, own_network: bool = False
 ) -> list[str]:
     """The command line that runs `argv` under supervisor.py."""

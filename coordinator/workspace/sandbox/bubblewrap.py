@@ -22,6 +22,7 @@ class Bubblewrap(Backend):
     name = "bubblewrap"
     gaps = ()
     confinement = Confinement(files=True, network=True)
+    own_loopback = True
 
     def __init__(self) -> None:
         if not (program := shutil.which("bwrap")):

@@ -3,12 +3,13 @@
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from coordinator.domain.errors import UsageError
+from coordinator.domain.network import Allowlist, Service
 from coordinator.workspace.sandbox.backend import Backend, Name
 from coordinator.workspace.sandbox.bubblewrap import Bubblewrap
 from coordinator.workspace.sandbox.host import Host
@@ -41,11 +42,13 @@ def open_sandbox(
     memory_mb: int,
     max_processes: int,
     pass_env: Sequence[str] = (),
+    services: Mapping[str, Service] = {},
+    allowlist: Callable[[], Allowlist] = Allowlist,  # asked before each command
 ) -> Sandbox:
     backend = _choose(preference)
     remove_unused()
     host = Host(checkout, hidden, packages, marker, pass_env)
-    return Sandbox(backend, host, Limits(memory_mb, max_processes))
+    return Sandbox(backend, host, Limits(memory_mb, max_processes), services, allowlist)
 
 
 def _choose(preference: Preference) -> Backend:

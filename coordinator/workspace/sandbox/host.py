@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from coordinator.workspace.sandbox import home, indexes
+from coordinator.workspace.sandbox.channel import NEEDED
 from coordinator.workspace.sandbox.environment import inherited
 from coordinator.workspace.sandbox.packages import PackageCache
 from coordinator.workspace.sandbox.process_tree import SESSION_MARK
@@ -49,6 +50,7 @@ class Host:
             ("read", self._readable),
             ("hidden", [*self._hidden, *self._private]),
             ("hidden", self._tools.shadowed if worktree != self._checkout else []),
+            ("read", real(NEEDED)),
             ("read", [*real(spec.readable), *filter(self._not_private, index_files)]),
             ("write" if spec.writable else "read", [worktree]),
             ("write" if spec.network else "read", [self._packages.downloads]),

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from coordinator.domain.command_policy import Confinement
-from coordinator.workspace.sandbox.backend import Backend, Wrapped, kept
+from coordinator.workspace.sandbox.backend import Backend, Wrapped, supervised
 from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.supervisor import call
 from coordinator.workspace.sandbox.view import View, is_within
@@ -39,7 +39,7 @@ class Landlock(Backend):
     name = "landlock"
 
     def __init__(self, *, own_network: bool) -> None:
-        self._abi, self._own_network = kernel_abi(), own_network
+        self._abi, self.own_loopback = kernel_abi(), own_network
         count = max(count for abi, count in RIGHTS_KNOWN.items() if abi <= self._abi)
         self._known = (1 << count) - 1
         self.confinement = Confinement(
@@ -57,7 +57,7 @@ class Landlock(Backend):
 
     @contextmanager
     def wrap(self, argv: Sequence[str], spec: SandboxSpec, view: View) -> Iterator[Wrapped]:
-        by_port = not spec.network and not self._own_network and self._abi >= PORTS
+        by_port = not spec.network and not self.own_loopback and self._abi >= PORTS
         scopes = SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS if self._abi >= SCOPES else 0
         handled = struct.pack("QQQ", self._known, CONNECT_TCP if by_port else 0, scopes)
         ruleset = call("syscall", CREATE_RULESET, handled, len(handled), 0)
@@ -65,8 +65,11 @@ class Landlock(Backend):
             for path, rights in _grants({**DEVICE_VIEW, **view}):
                 _allow_path(ruleset, path, rights & self._known)
             if by_port:
-                _allow_ephemeral_ports(ruleset)
-            yield kept(argv, spec, ruleset, self._own_network and not spec.network), (ruleset,)
+                _allow_ports(ruleset, spec.ports)
+            yield (
+                supervised(argv, spec, ruleset, self.own_loopback and not spec.network),
+                (ruleset,),
+            )
         finally:
             os.close(ruleset)
 
@@ -103,8 +106,8 @@ def _allow_path(ruleset: int, path: Path, rights: int) -> None:
             os.close(handle)
 
 
-def _allow_ephemeral_ports(ruleset: int) -> None:
-    """Landlock knows ports, not hosts. A test's own server usually listens on one of these."""
+def _allow_ports(ruleset: int, opened: Sequence[int]) -> None:
+    """Landlock knows ports, not hosts. A test's own server usually listens on an ephemeral one."""
     first, last = map(int, Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split())
-    for port in range(first, last + 1):
+    for port in (*opened, *range(first, last + 1)):
         call("syscall", ADD_RULE, ruleset, PORT_RULE, struct.pack("QQ", CONNECT_TCP, port), 0)

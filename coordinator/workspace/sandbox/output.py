@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+STREAMED_CHARS = (500_000, 50_000)  # the head and tail that a log keeps
+
 
 class Excerpt:
     """A listener hears the head as it arrives, and the tail on `close`."""

@@ -30,10 +30,17 @@ def limit_passed(pid: int, limits: Limits) -> str | None:
     if len(tree) > limits.processes:
         return f"{limits.processes} processes"
     # Resident size is quick to read, but counts a shared page once for each process.
-    measures = (lambda p: p.memory_info().rss, lambda p: p.memory_full_info().uss)
+    measures = (lambda p: p.memory_info().rss, _own_memory)
     if all(_total(tree, measure) > limits.memory_mb * 2**20 for measure in measures):
         return f"{limits.memory_mb} MB of memory"
     return None
+
+
+def _own_memory(process: psutil.Process) -> int:
+    try:
+        return int(process.memory_full_info().uss)
+    except psutil.AccessDenied:  # macOS tells only root, and the limit would never be reached
+        return int(process.memory_info().rss)
 
 
 def _total(tree: Sequence[psutil.Process], measure: Callable[[psutil.Process], int]) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from coordinator.domain.command_policy import Confinement
-from coordinator.workspace.sandbox.backend import Backend, Wrapped, kept
+from coordinator.workspace.sandbox.backend import Backend, Wrapped, supervised
 from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.view import View
 
@@ -41,4 +41,4 @@ class Seatbelt(Backend):
             RULES[view[path]].format(f'(subpath (param "PATH{n}"))') for n, path in enumerate(view)
         ]
         profile = "\n".join([BASE, *rules, ONLINE if spec.network else OFFLINE])
-        yield kept(["/usr/bin/sandbox-exec", "-p", profile, *paths, "--", *argv], spec), ()
+        yield supervised(["/usr/bin/sandbox-exec", "-p", profile, *paths, "--", *argv], spec), ()

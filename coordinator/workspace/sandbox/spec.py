@@ -17,6 +17,9 @@ class SandboxSpec:
     installs: bool = True  # with the network, it gets the passwords of package indexes
     own_home: bool = True  # otherwise HOME is the user's, read-only
     hosts: tuple[str, ...] = ()  # it may reach these too, written as in `allow_hosts`
+    ports: tuple[
+        int, ...
+    ] = ()  # for a back end that shares the machine's loopback: leave these open
 
     @property
     def temp(self) -> Path:

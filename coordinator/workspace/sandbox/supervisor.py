@@ -1,8 +1,8 @@
-"""A script: runs one command, and ends all it started when it ends or the engine dies.
+"""A script: confines one command, and ends all it started when it ends or the engine dies.
 
-    keeper.py ENGINE_PID FOLDER LANDLOCK_FD OWN_NETWORK COMMAND...
+    supervisor.py ENGINE_PID FOLDER LANDLOCK_FD OWN_NETWORK COMMAND...
 
-It starts once for each command, so it imports little, and nothing of ours.
+It starts once for each sandbox, so it imports little, and nothing of ours.
 """
 # ruff: noqa: PTH123, PTH208
 
@@ -50,17 +50,23 @@ def confine(ruleset: int) -> None:
     os.close(ruleset)
 
 
-def become(command: list[str], folder: str, ruleset: int, own_network: bool) -> None:
+def become(
+    command: list[str],
+    folder: str,
+    env: dict[str, str] | None = None,
+    ruleset: int = -1,
+    own_network: bool = False,
+) -> None:
     try:
         os.chdir(folder)
         if own_network:
             enter_own_network()
         if ruleset >= 0:
             confine(ruleset)
-        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(ignored_by_python, signal.SIG_DFL)
-        os.execvp(command[0], command)
-    except OSError as error:
+        for ignored in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGCHLD):  # by Python, or server.py
+            signal.signal(ignored, signal.SIG_DFL)
+        os.execvpe(command[0], command, env or os.environ)
+    except (OSError, ValueError) as error:
         print(f"cannot start {command[0]}: {error}", file=sys.stderr, flush=True)
     finally:
         os._exit(127)
@@ -76,7 +82,11 @@ def wait_for(child: int, engine: int) -> int:
     while (ended := os.wait())[0] != child:
         pass
     signal.signal(signal.SIGALRM, signal.SIG_IGN)
-    status = os.waitstatus_to_exitcode(ended[1])
+    return exit_status(ended[1])
+
+
+def exit_status(wait_status: int) -> int:
+    status = os.waitstatus_to_exitcode(wait_status)
     return 128 - status if status < 0 else status
 
 
@@ -86,6 +96,11 @@ def parent_of(pid: str) -> int | None:
             return int(file.read().rpartition(b")")[2].split()[1])
     except (OSError, IndexError):
         return None
+
+
+def adopt_orphans() -> None:
+    if sys.platform == "linux":
+        call("prctl", PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def end_orphans() -> None:
@@ -104,13 +119,11 @@ def end_orphans() -> None:
 
 
 def main(engine: str, folder: str, ruleset: str, own_network: str, *command: str) -> int:
-    on_linux = sys.platform == "linux"
-    if on_linux:
-        call("prctl", PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     if not (child := os.fork()):
-        become(list(command), folder, int(ruleset), own_network == "1")
+        become(list(command), folder, None, int(ruleset), own_network == "1")
     status = wait_for(child, int(engine))
-    if on_linux:
+    if sys.platform == "linux":
         end_orphans()
     elif os.getppid() != int(engine):
         os.killpg(0, signal.SIGKILL)
