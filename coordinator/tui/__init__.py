@@ -21,7 +21,7 @@ def run_app(
     from coordinator.tui.app import CoordinatorApp
 
     app = CoordinatorApp(location, session, flags, standing)
-    farewell = app.run()
+    exit_message = app.run()
     if app.return_code:
         raise SystemExit(app.return_code)
-    return farewell
+    return exit_message

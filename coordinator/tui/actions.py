@@ -1,11 +1,28 @@
 """The one table behind keys, footer, command palette, help and docs/keys.md."""
 
-from collections.abc import Collection, Mapping
-from difflib import get_close_matches
+from typing import NamedTuple
 
-from coordinator.domain.errors import UsageError
-from coordinator.tui.action import Action
-from coordinator.tui.decisions import actions as decisions
+
+class Action(NamedTuple):
+    id: str  # "scope.name": screens that list the scope run their method `action_name`
+    keys: str  # Textual's names, with commas between; the first is the one shown
+    label: str
+    help: str
+    footer: bool = False
+    priority: bool = False  # works even while a text field has the focus
+
+    @property
+    def scope(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def name(self) -> str:
+        return self.id.partition(".")[2]
+
+    @property
+    def key_names(self) -> list[str]:
+        return [key.strip() for key in self.keys.split(",")]
+
 
 # The scopes whose keys are live on each screen.
 SCREENS = {
@@ -27,7 +44,16 @@ TITLES = {
     "main": "The session",
     "task": "The selected task",
     "detail": "The detail pane",
-    **decisions.TITLES,
+    "decide": "Any request",
+    "batch": "Approving several patches",
+    "candidates": "Comparing candidates",
+    "sheet": "Any review screen",
+    "patch": "Patch review",
+    "plan": "Plan review",
+    "form": "The task form",
+    "command": "A command",
+    "land": "The report and the landing",
+    "diff": "Any diff under review",
     "prompt": "Text prompts",
     "limits": "Limits",
     "confirm": "Confirmations",
@@ -80,7 +106,48 @@ ACTIONS = [
     Action("detail.candidate", "w", "Next candidate", "Show the next competing executor", True),
     Action("detail.copy", "c", "Copy", "Copy the line and its output, or the diff, or the brief"),
 
-    *decisions.ACTIONS,
+    Action("decide.approve", "a", "Approve", "Say yes; a high risk asks for a second key", True),
+    Action("command.remember", "A", "Allow for the session",
+           "Run it, and do not ask about this exact command again", True),
+    Action("decide.reply", "r", "Reply", "Send it back with words", True),
+    Action("decide.reject", "x", "Reject", "Say no", True),
+    Action("batch.approve", "a", "Approve", "Approve every ticked patch", True),
+    Action("batch.tick", "space", "Tick", "Leave the selected patch out, or put it back", True),
+    Action("candidates.take", "t", "Take", "Put this candidate in the chosen one's place", True),
+    Action("candidates.against", "i", "Against the chosen",
+           "Show how it differs from the chosen one, or its whole patch", True),
+    Action("sheet.close", "escape", "Later", "Go back, deciding nothing", True),
+    Action("sheet.pane", "tab", "Pane", "Move to the next pane", True),
+
+    Action("patch.comment", "c", "Comment",
+           "Comment on this line, or change or delete your comment"),
+    Action("patch.since", "i", "Since last look",
+           "Show only what changed since your last look, or all of it"),
+    Action("patch.candidates", "o", "Candidates", "Compare the candidates, and take another"),
+    Action("patch.seen", "space", "Seen", "Mark the file as seen, and go to the next unseen"),
+    Action("patch.drop_hunk", "d", "Drop hunk", "Take this hunk out of the patch"),
+    Action("patch.drop_file", "D", "Drop file", "Take this file out of the patch"),
+    Action("patch.edit", "e", "Edit", "Edit this file in $EDITOR; it makes a new commit"),
+    Action("patch.shell", "!", "Shell", "Try the patch in a shell in its worktree"),
+
+    Action("plan.detail", "enter", "Detail", "Read the selected task, or return to the list"),
+    Action("plan.edit", "e", "Edit", "Change the selected task in a form"),
+    Action("plan.add", "n", "New", "Add a task in a form"),
+    Action("plan.drop", "d", "Drop", "Take the selected task out of the plan"),
+    Action("plan.editor", "E", "$EDITOR", "Edit the whole plan as YAML in $EDITOR"),
+    Action("form.save", "ctrl+s", "Save", "Validate the plan, and save it", True, priority=True),
+
+    Action("land.diff", "d", "Diff", "Read everything that the session changed"),
+    Action("land.pull_request", "P", "Pull request",
+           "Push and open a pull request, once you approve the commands"),
+
+    Action("diff.split", "v", "Split", "Show old and new side by side, or in one column"),
+    Action("diff.next_file", "]", "Next file", "Go to the next file"),
+    Action("diff.previous_file", "[", "Previous file", "Go to the previous file"),
+    Action("diff.next_hunk", "J", "Next hunk", "Go to the next hunk"),
+    Action("diff.previous_hunk", "K", "Previous hunk", "Go to the previous hunk"),
+    Action("patch.next_note", "n", "Finding", "Go to the next finding or comment"),
+    Action("patch.previous_note", "N", "Previous finding", "Go to the previous one"),
 
     Action("prompt.send", "enter", "Send", "Send the text", True, priority=True),
     Action("prompt.newline", "ctrl+j,shift+enter", "New line", "Begin a new line", True),
@@ -97,35 +164,3 @@ ACTIONS = [
     Action("app.quit", "q,ctrl+q", "Quit", "Leave the app", True),
 ]
 # fmt: on
-
-
-def actions_in(scopes: Collection[str], keys: Mapping[str, str] = {}) -> list[Action]:
-    """In the table's order, with the keys that the person chose."""
-    found = (action for action in ACTIONS if action.scope in scopes)
-    return [action._replace(keys=keys.get(action.id, action.keys)) for action in found]
-
-
-def check_keys(keys: Mapping[str, str]) -> None:
-    ids = [action.id for action in ACTIONS]
-    for id, chosen in keys.items():
-        if id not in ids:
-            guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(id, ids, 1))
-            raise UsageError(f"`keys`: there is no action {id!r}.{guess} docs/keys.md lists them.")
-        if not all(map(str.strip, chosen.split(","))):
-            raise UsageError(f'`keys`: {id!r} needs key names, such as "g" or "g,ctrl+g".')
-    # A decision returns to the main screen, where a repeat of its key must do nothing.
-    groups = [*SCREENS.values(), (*SCREENS["main"], "decide", "confirm")]
-    for action in (a for a in actions_in(TITLES, keys) if a.id in keys):
-        if action.name in APPROVING and "enter" in action.key_names:
-            raise UsageError(f"`keys`: Enter never approves. Give {action.id!r} another key.")
-        neighbours = {scope for group in groups if action.scope in group for scope in group}
-        for other in actions_in(neighbours, keys):
-            if other != action and (both := set(action.key_names) & set(other.key_names)):
-                clash = f"{action.id!r}: {both.pop()!r} is also the key of {other.id!r}"
-                raise UsageError(f"`keys`: {clash}. Give one of them another.")
-
-
-def shown(key: str) -> str:
-    """The first of an action's keys, as people write it."""
-    first = key.split(",")[0].strip()
-    return {"escape": "esc", "full_stop": ".", "comma": ","}.get(first, first)

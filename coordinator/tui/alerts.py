@@ -6,36 +6,36 @@ from typing import TYPE_CHECKING
 
 from coordinator.domain.lifecycle.answers import covered_by
 from coordinator.domain.text import first_line, visible
-from coordinator.tui.link import Link
+from coordinator.tui.live_session import LiveSession
 
 if TYPE_CHECKING:
     from coordinator.tui.app import CoordinatorApp
 
 
 class Alerts:
-    def __init__(self, app: "CoordinatorApp", link: Link) -> None:
-        self.app, self.link = app, link
-        self._known = set(self._news())
-        self.look()
+    def __init__(self, app: "CoordinatorApp", live: LiveSession) -> None:
+        self.app, self.live = app, live
+        self._known = set(self._messages())
+        self.update()
 
-    def look(self) -> None:
-        waiting, goal = len(self.link.requests), first_line(self.link.state.start.goal, 60)
+    def update(self) -> None:
+        waiting, goal = len(self.live.requests), first_line(self.live.state.start.goal, 60)
         self.app.set_terminal_title(f"({waiting}) " * (waiting > 0) + f"coordinator: {goal}")
-        news = self._news()
-        if fresh := [text for key, text in news.items() if key not in self._known]:
-            self._raise(visible(first_line(fresh[0])))
-        self._known = set(news)
+        messages = self._messages()
+        if fresh := [text for key, text in messages.items() if key not in self._known]:
+            self._alert(visible(first_line(fresh[0])))
+        self._known = set(messages)
 
-    def _news(self) -> dict[str, str]:
-        engine = self.link.state.engine
-        news = {
+    def _messages(self) -> dict[str, str]:
+        engine = self.live.state.engine
+        messages = {
             request.id: f"{request.task or request.kind} needs you: {request.summary}"
-            for request in self.link.requests
+            for request in self.live.requests
             if not (engine and covered_by(engine.standing, request))
         }
-        return news | ({"died": "The engine died."} if self.link.engine == "died" else {})
+        return messages | ({"died": "The engine died."} if self.live.engine == "died" else {})
 
-    def _raise(self, text: str) -> None:
+    def _alert(self, text: str) -> None:
         settings = self.app.settings
         if settings.alert == "bell":
             self.app.write_to_terminal("\a")

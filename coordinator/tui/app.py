@@ -15,11 +15,12 @@ from coordinator.client.session import Session
 from coordinator.domain.session.requests import Standing
 from coordinator.domain.text import visible
 from coordinator.settings.layers import load_settings
-from coordinator.tui.actions import APPROVING, check_keys, shown
-from coordinator.tui.help import Help
-from coordinator.tui.link import Link
-from coordinator.tui.quitting import Quit, farewell
-from coordinator.tui.screens import Page
+from coordinator.tui.actions import APPROVING
+from coordinator.tui.keymap import check_keys, shown
+from coordinator.tui.live_session import LiveSession
+from coordinator.tui.screens.base import BaseScreen
+from coordinator.tui.screens.dialogs import Help
+from coordinator.tui.screens.quit import Quit, exit_message
 from coordinator.tui.themes import THEMES
 from coordinator.workspace.git.locate import Location
 
@@ -43,7 +44,7 @@ class CoordinatorApp(App[str], inherit_bindings=False):
         self.flags: dict[str, Any] = {}
         self.choose(flags)
         check_keys(self.settings.keys)
-        self.link = Link(self, session, flags, standing) if session else None
+        self.live = LiveSession(self, session, flags, standing) if session else None
         for theme in THEMES:
             self.register_theme(theme)
         self.set_reactive(App.theme, "dark")  # a change of theme parses all styles a second time
@@ -63,7 +64,7 @@ class CoordinatorApp(App[str], inherit_bindings=False):
     def on_mount(self) -> None:
         self.set_keymap(self.settings.keys)
         self.write_to_terminal(SAVE_TITLE)
-        self.push_screen(self._session_screen(self.link) if self.link else self._doorway())
+        self.push_screen(self._session_screen(self.live) if self.live else self._start_screen())
 
     def on_ready(self) -> None:
         if not gc.isenabled():  # `run_app` held it off
@@ -75,36 +76,36 @@ class CoordinatorApp(App[str], inherit_bindings=False):
 
     def open_session(self, session: Session) -> None:
         flags = {} if session.state.start.scripted else self.flags  # no model's name fits a demo
-        self.link = Link(self, session, flags, self.standing)
-        self.switch_screen(self._session_screen(self.link))
+        self.live = LiveSession(self, session, flags, self.standing)
+        self.switch_screen(self._session_screen(self.live))
 
     def go_home(self) -> None:
-        self.link = None
-        self.switch_screen(self._doorway())
+        self.live = None
+        self.switch_screen(self._start_screen())
 
-    def _session_screen(self, link: Link) -> Screen[None]:
-        from coordinator.tui.session.screen import SessionScreen
+    def _session_screen(self, live: LiveSession) -> Screen[None]:
+        from coordinator.tui.screens.session.screen import SessionScreen
 
-        return SessionScreen(link)
+        return SessionScreen(live)
 
-    def _doorway(self) -> Screen[None]:
+    def _start_screen(self) -> Screen[None]:
         self.set_terminal_title("coordinator")
         if self.has_model and session_folders(self.location):
-            from coordinator.tui.home.screen import Home
+            from coordinator.tui.screens.home.screen import HomeScreen
 
-            return Home()
-        from coordinator.tui.home.welcome import Welcome
+            return HomeScreen()
+        from coordinator.tui.screens.home.welcome import WelcomeScreen
 
-        return Welcome()
+        return WelcomeScreen()
 
     # Actions that every page has
 
     def action_help(self) -> None:
-        if isinstance(page := self.screen, Page):
+        if isinstance(page := self.screen, BaseScreen):
             self.push_screen(Help(page.actions))
 
     def action_commands(self) -> None:
-        if isinstance(page := self.screen, Page):
+        if isinstance(page := self.screen, BaseScreen):
             unlisted = ("commands", *APPROVING)  # Enter runs an entry, and Enter never approves
             offered = [
                 a for a in page.actions if a.name not in unlisted and page.why_not(a.name) != ""
@@ -118,12 +119,12 @@ class CoordinatorApp(App[str], inherit_bindings=False):
         self.theme = "light" if self.theme == "dark" else "dark"
 
     async def action_quit(self) -> None:
-        if not self.link:
+        if not self.live:
             self.exit()
-        elif self.link.engine != "running" or self.link.state.end:
-            self.exit(farewell(self.link.state, working=False))
+        elif self.live.engine != "running" or self.live.state.end:
+            self.exit(exit_message(self.live.state, working=False))
         elif not isinstance(self.screen, Quit):
-            self.push_screen(Quit(self.link))
+            self.push_screen(Quit(self.live))
 
     # The terminal
 

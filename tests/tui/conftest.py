@@ -8,14 +8,16 @@ from coordinator.journal.locks import announce
 from coordinator.models.discovery import local_servers
 from tests.support.app import WIDE, open_app
 from tests.support.repo import Repo
-from tests.tui.scene import Scene
+from tests.tui.fixed_session import FixedSession
 
 
 @pytest.fixture(autouse=True)
 def addresses(monkeypatch):
     """Where the first-run screen looks for servers: only where a test says."""
     found = []
-    monkeypatch.setattr("coordinator.tui.home.welcome.local_servers", partial(local_servers, found))
+    monkeypatch.setattr(
+        "coordinator.tui.screens.home.welcome.local_servers", partial(local_servers, found)
+    )
     return found
 
 
@@ -25,19 +27,19 @@ def repo(tmp_path):
 
 
 @pytest.fixture
-def scene(repo):
-    return Scene(repo)
+def fixed_session(repo):
+    return FixedSession(repo)
 
 
 @pytest.fixture
 def watch(monkeypatch):
-    """Opens the app on a scene, as if its engine ran and its clock stood still."""
+    """Opens the app on a fixed session, as if its engine ran and its clock stood still."""
 
     @asynccontextmanager
-    async def watching(scene, size=WIDE, **flags):
-        monkeypatch.setattr("coordinator.tui.link.time", lambda: scene.now)
-        with announce(scene.folder.engine_lock):
-            async with open_app(scene.root, scene.open(), size, **flags) as user:
+    async def watching(fixed_session, size=WIDE, **flags):
+        monkeypatch.setattr("coordinator.tui.live_session.time", lambda: fixed_session.now)
+        with announce(fixed_session.folder.engine_lock):
+            async with open_app(fixed_session.root, fixed_session.open(), size, **flags) as user:
                 await user.sees("Tasks")
                 yield user
 

@@ -23,8 +23,8 @@ TO_MIDDLEWARE = ["down"] * 6
         ("limits", NARROW, ["L"]),
     ],
 )
-async def test_a_session_in_mid_flight(scene, watch, name, size, keys):
-    async with watch(scene.mid_flight(), size) as user:
+async def test_a_session_in_mid_flight(fixed_session, watch, name, size, keys):
+    async with watch(fixed_session.mid_flight(), size) as user:
         await user.press(*keys)
         await user.matches(SNAPSHOTS / f"{name}.txt")
 

@@ -1,1 +1,0 @@
-"""The screens on which a person decides. The first frame loads only `actions`."""

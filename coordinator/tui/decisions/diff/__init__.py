@@ -1,1 +1,0 @@
-"""A diff on screen: `rows` lays it out, `code` colours it, `paint` draws it, `view` scrolls it."""

@@ -1,0 +1,121 @@
+"""One session, kept up to date, and the way to its engine."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from subprocess import Popen
+from time import time
+from typing import Any, Literal
+
+from textual.app import App
+from textual.dom import DOMNode
+from textual.signal import Signal
+
+from coordinator.client.session import Session
+from coordinator.client.start_engine import launch_engine
+from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.schedule import due_jobs
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.orders import Order, Stop
+from coordinator.domain.session.requests import Request, Standing
+from coordinator.domain.session.state import State
+from coordinator.journal.locks import announce
+
+FRAME = 1 / 30  # seconds
+
+Engine = Literal["running", "stopped", "died"]
+
+
+class LiveSession:
+    def __init__(
+        self,
+        app: App[Any],
+        session: Session,
+        flags: Mapping[str, Any] = {},
+        standing: Sequence[Standing] = (),
+    ) -> None:
+        self.app, self.session = app, session
+        self.requests: list[Request] = session.requests()
+        self.engine: Engine = "stopped" if self.state.end else "running"  # `follow` starts one
+        self.changed: Signal[list[ev.Entry]] = Signal(app, "changed")
+        self.logged: Signal[None] = Signal(app, "logged")
+        self._flags, self._standing = flags, standing
+        self._process: Popen[bytes] | None = None
+
+    @property
+    def state(self) -> State:
+        return self.session.state
+
+    @property
+    def now(self) -> float:
+        """The clocks stand still while no engine runs."""
+        return time() if self.engine == "running" and not self.state.end else self.state.updated_at
+
+    def subscribe(self, node: DOMNode, callback: Callable[[], object]) -> None:
+        """While `node` is mounted, call back when the state, requests or engine change."""
+        self.changed.subscribe(node, lambda _: callback())
+
+    def send(self, order: Order) -> bool:
+        """Leave an order and see that an engine reads it, or show why it is refused."""
+        try:
+            self.session.send(order)
+        except UsageError as error:
+            self.app.notify(str(error), severity="warning")
+            return False
+        except (sqlite3.Error, OSError) as error:
+            self.app.notify(f"That could not be saved: {error}. Try again.", severity="error")
+            return False
+        if not isinstance(order, Stop):
+            self.start_engine()
+        self.refresh()
+        return True
+
+    async def pause(self) -> None:
+        """An engine discards a stop that came before its start, so this waits for the start."""
+        while self._own_pid not in (None, self.state.engine and self.state.engine.pid):
+            await asyncio.sleep(FRAME)
+            self.refresh()
+        if self.engine == "running" and not self.state.end:
+            self.send(Stop())
+
+    def start_engine(self) -> None:
+        if not (self.state.end or self._engine_lives()):
+            self._process = launch_engine(self.session, self._flags, self._standing)
+            self.engine = "running"
+            self.changed.publish([])
+            self._flags = {}  # the session remembers them, with any limits changed since
+
+    async def follow(self) -> None:
+        with announce(self.session.folder.viewers_lock):
+            self.start_engine()
+            async for _ in self.session.changes():
+                self.refresh()
+                self.logged.publish(None)
+                await asyncio.sleep(FRAME)
+
+    def refresh(self) -> None:
+        lives = self._engine_lives()  # first, so that an engine's last events are read
+        entries = self.session.refresh()
+        now = self.session.requests(), "running" if lives else self._why_gone()
+        if entries or now != (self.requests, self.engine):
+            self.requests, self.engine = now
+            self.changed.publish(entries)
+
+    def engine_output(self) -> list[str]:
+        """The end of what the engine printed."""
+        path = self.session.folder.engine_output
+        return path.read_text(errors="replace").splitlines()[-6:] if path.exists() else []
+
+    @property
+    def _own_pid(self) -> int | None:
+        return self._process.pid if self._process and self._process.poll() is None else None
+
+    def _engine_lives(self) -> bool:
+        return bool(self._own_pid) or self.session.engine_alive
+
+    def _why_gone(self) -> Engine:
+        if self.state.end:
+            return "stopped"
+        crashed = self._process is not None and self._process.returncode != 0
+        work_left = due_jobs(self.state, ()) or self.session.journal.inbox.waiting()
+        return "died" if crashed or (work_left and not self.state.paused) else "stopped"

@@ -1,0 +1,1 @@
+"""The screens and dialogs. `base` is what they share."""

@@ -1,0 +1,49 @@
+"""What the first-run screen and Home share: the logo, and the way into a session."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import closing
+
+from textual.content import Content
+from textual.widgets import Static
+
+from coordinator.client.session import Session
+from coordinator.domain.errors import UsageError
+from coordinator.journal.folder import SessionFolder
+from coordinator.tui.screens.base import BaseScreen
+from coordinator.tui.screens.dialogs import Notice
+
+
+def logo() -> Static:
+    text = Content.assemble(
+        ("✓", "$success"), ("─┬─╮\n", "$text-muted"),
+        ("│ ", "$text-muted"), ("◆", "$warning"), " ", ("●", "$primary"),
+        ("   coordinator\n", "bold $primary"),
+        ("○─┴─╯", "$text-muted"), "   A team of coding agents. Nothing merges on their word.",
+    )  # fmt: skip
+    return Static(text, id="logo")
+
+
+class StartScreen(BaseScreen[None]):
+    _entering = False
+
+    def enter(self, make: Callable[[], Session]) -> None:
+        if not self._entering:  # a repeated key starts one session
+            self._entering = True
+            self.run_worker(self._enter(make))
+
+    async def _enter(self, make: Callable[[], Session]) -> None:
+        def made() -> SessionFolder:
+            with closing(make()) as session:  # its connection belongs to the thread
+                return session.folder
+
+        try:
+            self.app.open_session(Session(await asyncio.to_thread(made)))
+        except UsageError as error:
+            self._entering = False
+            self.app.push_screen(Notice("That did not start", str(error)))
+
+    def action_demo(self) -> None:
+        from coordinator.demo import create_demo
+
+        self.enter(create_demo)

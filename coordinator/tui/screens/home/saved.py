@@ -1,0 +1,55 @@
+"""This repository's sessions, newest first."""
+
+import asyncio
+from contextlib import closing
+from datetime import datetime
+
+from textual.content import Content
+
+from coordinator.client.session import Session
+from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.status import merged_so_far
+from coordinator.domain.text import first_line
+from coordinator.journal.folder import SessionFolder
+from coordinator.tui.widgets.glyphs import ASKING, BUSY, DONE, FAILED, PAUSED, spent
+from coordinator.tui.widgets.text import column, literal, one_line, spread
+from coordinator.tui.widgets.virtual_list import VirtualList
+
+GLYPHS = {"running": BUSY, "waiting": ASKING, "paused": PAUSED, "done": DONE, "failed": FAILED}
+
+
+class SavedSessions(VirtualList):
+    def __init__(self, folders: list[SessionFolder]) -> None:
+        super().__init__(classes="pane")
+        self.folders, self.can_focus = folders, bool(folders)
+        self.border_title = "Saved sessions"
+        self._rows: list[tuple[Content, Content]] = []
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.run_worker, self._load)
+
+    async def _load(self) -> None:
+        for folder in self.folders:
+            self._rows.append(await asyncio.to_thread(_describe, folder))
+            self.set_count(len(self._rows))
+
+    def empty(self) -> str:
+        return "" if self.folders else "None yet in this repository."
+
+    def row(self, index: int, width: int) -> Content:
+        return spread(*self._rows[index], width)
+
+
+def _describe(folder: SessionFolder) -> tuple[Content, Content]:
+    try:
+        with closing(Session(folder)) as session:
+            state, status = session.state, session.status
+    except UsageError as error:
+        return one_line(f"✗ {error}", "$error"), literal(folder.id, "$text-muted")
+    glyph = GLYPHS[status]
+    when = datetime.fromtimestamp(state.started_at)
+    figures = f" {merged_so_far(state)} {spent(state.usage):>6}  {when:%d %b %H:%M}"
+    left = column(f"{glyph.char} {status}", 10, glyph.style) + one_line(
+        first_line(state.start.goal)
+    )
+    return left, literal(figures, "$text-muted")

@@ -1,0 +1,103 @@
+"""The first run: which model, and which check. It writes nothing anywhere."""
+
+import asyncio
+import os
+from typing import Any, NamedTuple
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from coordinator.models.discovery import local_servers
+from coordinator.settings.providers import MODEL_BY_KEY
+from coordinator.tui.actions import SCREENS
+from coordinator.tui.screens.base import KeyBar
+from coordinator.tui.screens.home.base import StartScreen, logo
+from coordinator.tui.screens.home.screen import HomeScreen
+from coordinator.tui.widgets.text import literal, one_line, spread
+from coordinator.tui.widgets.virtual_list import VirtualList
+from coordinator.workspace.checks.detect import detect
+
+NO_MODEL = (
+    "No model is set. Export a key such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, "
+    "or start with --model or --agent."
+)
+ABOUT = (
+    "The check runs on every patch, in the sandbox. These choices hold until you quit; "
+    "`coordinator init` and your settings file keep them."
+)
+
+
+class Option(NamedTuple):
+    name: str
+    source: str
+    flags: dict[str, Any] | None  # None: the demo
+
+
+DEMO = Option("Try the demo", "a sample project, scripted replies, no key", None)
+
+
+class Options(VirtualList):
+    options: list[Option] = []
+
+    def show(self, options: list[Option]) -> None:
+        self.options = options
+        self.set_count(len(options))
+
+    def row(self, index: int, width: int) -> Content:
+        name, source, _ = self.options[index]
+        return spread(one_line(name, "bold"), one_line(source, "$text-muted"), width)
+
+
+class WelcomeScreen(StartScreen):
+    SCOPES = SCREENS["welcome"]
+
+    def compose(self) -> ComposeResult:
+        settings = self.app.settings
+        self._proposed = " && ".join(settings.check or detect(self.app.location.root).check)
+        self.models = Options(classes="pane")
+        self.check = Input(
+            self._proposed, "None found. Type one, such as: make test", classes="pane"
+        )
+        self.models.border_title, self.check.border_title = "Model", "Check command"
+        advice = Static(literal(NO_MODEL, "$warning"))
+        advice.display = not self.app.has_model
+        about = Static(literal(ABOUT), classes="hint")
+        yield Vertical(logo(), advice, self.models, self.check, about)
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        if self.app.has_model:
+            self.models.show([*self._configured(), DEMO])
+        else:
+            self.models.show([DEMO, Option("Go on without one", "to open a saved session", {})])
+            self.run_worker(self._look_for_servers())
+
+    def _configured(self) -> list[Option]:
+        settings = self.app.settings
+        keys = {model: key for key, model in MODEL_BY_KEY.items() if os.environ.get(key)}
+        chosen = settings.agent or settings.model or ""
+        source = f"found {keys.pop(chosen)}" if chosen in keys else "from your settings"
+        others = (Option(model, f"found {key}", {"model": model}) for model, key in keys.items())
+        return [Option(chosen, source, {}), *others]
+
+    async def _look_for_servers(self) -> None:
+        found = await asyncio.to_thread(local_servers)
+        local = [Option(one.model, f"found at {one.api_base}", dict(vars(one))) for one in found]
+        first, *rest = self.models.options  # what is under the cursor stays there
+        self.models.show([first, *local, *rest])
+
+    @on(VirtualList.Chosen)
+    def action_go_on(self) -> None:
+        flags = self.models.options[self.models.cursor].flags
+        if flags is None:
+            self.action_demo()
+            return
+        check = {"check": self.check.value} if self.check.value != self._proposed else {}
+        self.app.choose(flags | check)
+        self.app.switch_screen(HomeScreen())
+
+    def action_switch(self) -> None:
+        self.focus_next()

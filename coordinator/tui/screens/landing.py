@@ -1,0 +1,100 @@
+"""The report, and the landing when one is open."""
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widget import Widget
+
+from coordinator.domain.lifecycle.status import merged_so_far
+from coordinator.domain.session.requests import LandRequest, Request
+from coordinator.domain.text import first_line
+from coordinator.reports.markdown import render_report
+from coordinator.tui.actions import SCREENS, Action
+from coordinator.tui.live_session import LiveSession
+from coordinator.tui.screens.diff_pane import DiffSheet, FileList
+from coordinator.tui.screens.request import RequestScreen
+from coordinator.tui.widgets import prose
+from coordinator.tui.widgets.markdown import Markdown
+from coordinator.tui.widgets.panes import TextPane
+from coordinator.tui.widgets.text import literal
+
+NO_LANDING = LandRequest(summary="", commit="", subject="")
+
+
+class ReportScreen(RequestScreen):
+    SCOPES = SCREENS["land"]
+    CHANGING = ("pull_request",)
+    AUTO_FOCUS = "#report"
+    DEFAULT_CSS = "ReportScreen #reasons { height: auto; max-height: 35%; }"
+
+    def __init__(self, live: LiveSession, request: Request | None = None) -> None:
+        landing = next((other for other in live.requests if other.kind == "land"), NO_LANDING)
+        super().__init__(live, request or landing)
+        self.tip = self.state.tip
+
+    def columns(self) -> ComposeResult:
+        text = render_report(self.state, self.live.session.journal)
+        with Vertical(classes="main"):
+            if reasons := self.request.reasons:
+                warnings = prose.section("", prose.items("!", reasons))
+                yield TextPane("Before you land", warnings, id="reasons")
+            yield TextPane("Report", Markdown(text), id="report")
+
+    def subject(self) -> Content:
+        kind = "Report" if self.request is NO_LANDING else "Landing"
+        risk = prose.risk(self.request.risk) if self.request.risk != "low" else ""
+        return prose.headline(kind, risk, self.state.start.branch)
+
+    def figures(self) -> Content:
+        return Content(merged_so_far(self.state))
+
+    def effect_line(self) -> Content:
+        if self.request is not NO_LANDING:
+            return super().effect_line()
+        if end := self.state.end:
+            return literal(f"The session has ended: {end.ending}. {end.url or ''}")
+        return literal("The report as it stands. The landing opens when the work is done.")
+
+    def pane_keys(self) -> dict[Widget, list[str]]:
+        return {self.query_one("#report"): ["land.diff", "land.pull_request"]}
+
+    def outdated(self) -> str | None:
+        if self.state.tip != self.tip:
+            return "The session branch has moved. Go back, and open the landing again."
+        return super().outdated()
+
+    def why_not(self, name: str) -> str | None:
+        reason = super().why_not(name)
+        return "" if reason and self.request is NO_LANDING else reason
+
+    def reply_hint(self) -> str:
+        plans = [f"• {first_line(plan.summary, 66)}" for plan in self.state.plans[-2:]]
+        decisions = [f"• {first_line(text, 66)}" for text in self.state.decisions[-5:]]
+        return "\n".join([f"{super().reply_hint()} It builds on:", *plans, *decisions])
+
+    def action_diff(self) -> None:
+        self.app.push_screen(WholeDiffScreen(self.live))
+
+    def action_pull_request(self) -> None:
+        self.approve(pull_request=True)
+
+
+class WholeDiffScreen(DiffSheet):
+    SCOPES = SCREENS["diff"]
+    AUTO_FOCUS = "DiffView"
+
+    def columns(self) -> ComposeResult:
+        yield Vertical(FileList(self.diff_pane()), classes="side")
+        yield self.diff
+
+    def on_mount(self) -> None:
+        self.load(self.live.session.merged_diff)
+
+    def subject(self) -> Content:
+        return prose.headline("Diff", self.state.start.branch)
+
+    def effect_line(self) -> Content:
+        return literal("Everything that has merged into the session branch.")
+
+    def label(self, action: Action) -> str:
+        return "Back" if action.name == "close" else super().label(action)

@@ -1,0 +1,67 @@
+"""What is known about a patch: first what the coordinator found, then what the agents say."""
+
+from textual.content import Content
+
+from coordinator.domain.checks.evidence import summary
+from coordinator.domain.patches.scope import outside
+from coordinator.domain.session.state import Patch, TaskState
+from coordinator.domain.submissions import Review
+from coordinator.domain.text import counted
+from coordinator.tui.widgets import prose
+from coordinator.tui.widgets.diff.rows import Note, Place
+
+
+def evidence(task: TaskState, patch: Patch) -> Content:
+    delivery = patch.submitted.delivery
+    out_of_scope = outside(task.scope, patch.submitted.paths)
+    scope = (
+        f"✗ outside its scope: {', '.join(out_of_scope)}" if out_of_scope else "✓ inside its scope"
+    )
+    edited = ["! you have edited it"] * (patch.submitted.by == "person")
+    return prose.document(
+        prose.section("", map(prose.marked, [*_checks(patch), scope, *edited])),
+        prose.section(f"{patch.risk.tier.capitalize()} risk", prose.items("!", patch.risk.reasons)),
+        *(_review(role, review) for role, review in patch.reviews.items()),
+        prose.section("Executor", [delivery.summary]),
+        prose.section("Not covered", prose.items("!", delivery.not_covered)),
+        prose.section("Could break", prose.items("!", delivery.risks)),
+        prose.section("Done when", prose.items("•", task.spec.acceptance)),
+    )
+
+
+def digest(patch: Patch) -> Content:
+    """The evidence in a line, for when there is no room beside the diff."""
+    delivery = patch.submitted.delivery
+    checks = _checks(patch)
+    warnings = [line for line in checks[1:] if not line.startswith("✓")]
+    counts = {
+        "finding": len(findings(patch)),
+        "risk": len(patch.risk.reasons + delivery.risks + warnings),
+    }
+    lines = [checks[0], *(f"! {counted(n, noun)}" for noun, n in counts.items() if n)]
+    lines += [f"! {len(delivery.not_covered)} not covered"] * bool(delivery.not_covered)
+    return Content("  ").join(map(prose.marked, lines))
+
+
+def findings(patch: Patch) -> list[Note]:
+    return [
+        Note(
+            Place(found.path, found.line),
+            role + f" ({found.severity})" * bool(found.severity),
+            text,
+        )
+        for role, review in patch.reviews.items()
+        for found in review.findings
+        if (text := found.message)
+    ]
+
+
+def _checks(patch: Patch) -> list[str]:
+    return summary(patch.evidence) if patch.evidence else ["! not checked"]
+
+
+def _review(role: str, review: Review) -> Content:
+    verdict = "✓" if review.verdict == "approve" else "✗"
+    found = (f"{finding.path}:{finding.line} {finding.message}" for finding in review.findings)
+    lines = [prose.marked(f"{verdict} {review.summary}"), *prose.items("!", found)]
+    return prose.section(role.capitalize(), lines)

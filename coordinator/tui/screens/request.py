@@ -1,0 +1,118 @@
+"""A screen that answers one request: the one that it was opened on, and never another."""
+
+from collections.abc import Callable
+from typing import Any
+
+from textual.content import Content
+
+from coordinator.domain.session.orders import Answer, RequestOrder
+from coordinator.domain.session.requests import Request
+from coordinator.tui.actions import Action
+from coordinator.tui.live_session import LiveSession
+from coordinator.tui.screens.choices import choices
+from coordinator.tui.screens.dialogs import Confirm
+from coordinator.tui.screens.prompt import Prompt
+from coordinator.tui.screens.review import ReviewScreen
+from coordinator.tui.widgets.text import literal
+
+ANSWERS = ("approve", "remember", "reply", "reject")
+VERBS = {"approve": "approved", "reply": "sent back", "reject": "rejected"}
+
+
+class RequestScreen(ReviewScreen):
+    CHANGING: tuple[str, ...] = ()  # further actions that need the request to be open
+
+    def __init__(self, live: LiveSession, request: Request) -> None:
+        super().__init__(live)
+        self.request = request
+        self.choices = choices(self.state, request)
+
+    def outdated(self) -> str | None:
+        """Why nothing can be decided here any more."""
+        if self.request in self.live.requests:
+            return None
+        answer = self.state.answers.get(self.request.id)
+        what = f"was {VERBS[answer.decision]} elsewhere" if answer else "is out of date"
+        return f"This request {what}. Nothing can be decided here."
+
+    def effect_line(self) -> Content:
+        if reason := self.outdated():
+            return literal(f"! {reason}", "bold $warning")
+        return literal(self.choices["approve"].effect)
+
+    def why_not(self, name: str) -> str | None:
+        if name in ANSWERS and name not in self.choices:
+            return ""
+        return self.outdated() if name in ANSWERS + self.CHANGING else super().why_not(name)
+
+    def label(self, action: Action) -> str:
+        if action.name == "close" and self.outdated():
+            return "Back"
+        return self.choices[action.name].label if action.name in self.choices else action.label
+
+    def action_approve(self) -> None:
+        self.approve()
+
+    def action_reject(self) -> None:
+        choice = self.choices["reject"]
+        answer = Answer(request=self.request.id, decision="reject")
+        if choice.final:
+            self.confirm("Are you sure?", choice.effect, lambda: self.decide(answer))
+        else:
+            self.decide(answer)
+
+    def action_reply(self) -> None:
+        unsent = self.live.session.journal.note(self._unsent_key) or ""
+        prompt = Prompt(self.choices["reply"].label, self.reply_hint(), unsent)
+        self.app.push_screen(prompt, self._reply)
+
+    def reply_hint(self) -> str:
+        return self.choices["reply"].effect
+
+    def send_back(self, words: str) -> bool:
+        return self.decide(Answer(request=self.request.id, decision="reply", text=words))
+
+    def confirmations(self) -> list[str]:
+        """What the person must confirm before an approval counts."""
+        if self.request.risk != "high":
+            return []
+        return ["This is high risk:\n" + "\n".join(f"! {why}" for why in self.request.reasons)]
+
+    def approve(self, **options: Any) -> None:
+        confirmations = self.confirmations()
+        answer = Answer(
+            request=self.request.id, decision="approve", confirmed=bool(confirmations), **options
+        )
+        if confirmations:
+            self.confirm("Approve anyway?", "\n\n".join(confirmations), lambda: self.decide(answer))
+        else:
+            self.decide(answer)
+
+    def confirm(self, title: str, body: str, then: Callable[[], object]) -> None:
+        def answered(yes: bool | None) -> None:
+            if yes:
+                then()
+
+        self.app.push_screen(Confirm(title, body), answered)
+
+    def send(self, order: RequestOrder) -> bool:
+        self.live.refresh()  # a dialog or an editor may have been open for long
+        if reason := self.outdated():
+            self.notify(reason, severity="warning")
+            return False
+        return self.live.send(order)
+
+    def decide(self, order: RequestOrder) -> bool:
+        """Send it and return to the list, where a repeated key does nothing."""
+        if sent := self.send(order):
+            self.dismiss()
+        return sent
+
+    @property
+    def _unsent_key(self) -> str:
+        return f"unsent {self.request.kind} {self.request.task}"
+
+    def _reply(self, words: str | None) -> None:
+        if words is not None:
+            unsent = None if self.send_back(words) else words
+            self.live.session.journal.set_note(self._unsent_key, unsent)

@@ -1,0 +1,1 @@
+"""The main screen: what needs the person, the task graph, and the keys that control them."""

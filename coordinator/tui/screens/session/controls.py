@@ -1,0 +1,108 @@
+"""The keys that control a task or the session."""
+
+from typing import Literal
+
+from coordinator.domain.lifecycle.refusals import refusal
+from coordinator.domain.session.graph import dependents
+from coordinator.domain.session.orders import Say, Steer, Stop, TaskOrder
+from coordinator.domain.session.state import PLANNER
+from coordinator.domain.text import listing
+from coordinator.journal.logs import PLANNER_LOG
+from coordinator.tui.actions import Action
+from coordinator.tui.live_session import LiveSession
+from coordinator.tui.screens.base import BaseScreen
+from coordinator.tui.screens.dialogs import Confirm
+
+# What each does to the task, and to those that depend on it.
+WARNINGS = {
+    "retry": ("It starts again from the branch's tip, with a fresh executor.", ""),
+    "cancel": ("Its agents stop, and nothing of it is merged.", "This blocks"),
+    "undo": ("Its commit leaves the session branch, and stays reachable.", "This also holds back"),
+}
+
+
+class Controls(BaseScreen[None]):
+    live: LiveSession
+
+    @property
+    def selected(self) -> str:
+        raise NotImplementedError
+
+    def why_not(self, name: str) -> str | None:
+        state, running = self.live.state, self.live.engine == "running"
+        if name == "resume":
+            return "" if running or state.end else None
+        if name in ("stop", "limits"):
+            idle = name == "stop" and not running
+            return refusal(state, Stop()) or ("The session is already paused." if idle else None)
+        if name in ("message", "pause", *WARNINGS):
+            order = self._order(name)
+            return refusal(state, order) if order else "Select a task first."
+        return None
+
+    def label(self, action: Action) -> str:
+        return "Go on" if action.name == "pause" and self._paused else action.label
+
+    @property
+    def _paused(self) -> bool:
+        task = self.live.state.tasks.get(self.selected)
+        return task is not None and task.paused
+
+    def _order(self, name: str) -> TaskOrder | None:
+        if name == "message" and self.selected == PLANNER_LOG:
+            return Say(task=PLANNER, text="…")
+        if self.selected not in self.live.state.tasks:
+            return None
+        if name == "message":
+            return Say(task=self.selected, text="…")
+        action = "resume" if name == "pause" and self._paused else name
+        return Steer.model_validate({"task": self.selected, "action": action})
+
+    def action_message(self) -> None:
+        self._compose_message(PLANNER if self.selected == PLANNER_LOG else self.selected)
+
+    def _compose_message(self, to: str, draft: str = "") -> None:
+        from coordinator.tui.screens.prompt import Prompt
+
+        def send(text: str | None) -> None:
+            if text and not self.live.send(Say(task=to, text=text)):
+                self._compose_message(to, text)  # refused, but the words are not lost
+
+        task = self.live.state.tasks.get(to)
+        submitted = task and task.work.phase not in ("pending", "preparing", "executing")
+        hint = "Its patch goes back to it." if submitted else "It reads this at its next step."
+        self.app.push_screen(Prompt(f"Message to {to}", hint, draft), send)
+
+    def action_pause(self) -> None:
+        self.live.send(Steer(task=self.selected, action="resume" if self._paused else "pause"))
+
+    def action_retry(self) -> None:
+        self._confirm("retry")
+
+    def action_cancel(self) -> None:
+        self._confirm("cancel")
+
+    def action_undo(self) -> None:
+        self._confirm("undo")
+
+    def _confirm(self, action: Literal["retry", "cancel", "undo"]) -> None:
+        order, (text, spreads) = Steer(task=self.selected, action=action), WARNINGS[action]
+        if spreads and (others := dependents(self.live.state, [order.task])):
+            text += f" {spreads} {listing(sorted(others))}."
+
+        def send(yes: bool | None) -> None:
+            if yes:
+                self.live.send(order)
+
+        self.app.push_screen(Confirm(f"{action.capitalize()} {order.task}?", text), send)
+
+    def action_limits(self) -> None:
+        from coordinator.tui.screens.session.limits import LimitsForm
+
+        self.app.push_screen(LimitsForm(self.live))
+
+    def action_stop(self) -> None:
+        self.run_worker(self.live.pause())
+
+    def action_resume(self) -> None:
+        self.live.start_engine()

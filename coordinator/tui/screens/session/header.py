@@ -1,0 +1,93 @@
+"""The top of the main screen: the goal, the totals, and whatever must not be missed."""
+
+from textual.content import Content
+from textual.widgets import Static
+
+from coordinator.domain.lifecycle.status import merged_so_far
+from coordinator.domain.session.state import State
+from coordinator.domain.text import counted, first_line, listing
+from coordinator.tui.live_session import LiveSession
+from coordinator.tui.screens.base import BaseScreen
+from coordinator.tui.screens.quit import outcome
+from coordinator.tui.widgets.glyphs import spent, tokens
+from coordinator.tui.widgets.text import literal, one_line, spread, update_text
+from coordinator.tui.widgets.virtual_list import Bar
+
+
+class Header(Bar):
+    def __init__(self, live: LiveSession) -> None:
+        super().__init__()
+        self.live = live
+
+    def text(self, width: int) -> Content:
+        state, waiting = self.live.state, len(self.live.requests)
+        goal = one_line(first_line(state.start.goal, 300), "bold")
+        name = literal("coordinator  " * (width >= 90), "bold $primary")
+        totals = _joined(
+            literal(f"◆ {waiting} need{'s' * (waiting == 1)} you" * (waiting > 0), "bold $warning"),
+            literal(merged_so_far(state)),
+            literal(_budget(state), "$error" * state.over_budget),
+        )
+        base = f"{state.start.start_branch or 'detached'}@{state.start.base[:7]}"
+        setup = _joined(one_line(base, "$text-muted"), sandbox(state))
+        lines = spread(name + goal, " " + totals, width), spread(setup, _model(state), width)
+        return Content("\n").join(lines)
+
+
+def sandbox(state: State) -> Content:
+    if not (engine := state.engine):
+        return literal("starting…", "$text-muted")
+    gaps = "; ".join(engine.gaps)
+    if engine.sandbox == "none":
+        return one_line(f"no sandbox: {gaps}", "$error")
+    if gaps:
+        return literal(f"{engine.sandbox}, ", "$text-muted") + one_line(f"but {gaps}", "$warning")
+    return literal(f"{engine.sandbox}: files and network confined", "$text-muted")
+
+
+def _model(state: State) -> Content:
+    if state.start.scripted:
+        return literal("scripted replies", "$accent")
+    return one_line((state.engine and state.engine.model) or "", "$text-muted")
+
+
+def _budget(state: State) -> str:
+    if state.usage.unpriced_calls:
+        return f"{tokens(state.usage.tokens)} of {tokens(state.budget_tokens)} tokens"
+    return f"{spent(state.usage) or '$0.00'} of ${state.budget_usd:,.2f}".removesuffix(".00")
+
+
+def _joined(*parts: Content) -> Content:
+    return Content("   ").join(filter(None, parts))
+
+
+class Banner(Static):
+    def __init__(self, live: LiveSession, page: BaseScreen[None]) -> None:
+        super().__init__()
+        self.live, self.page = live, page
+        self.display = False
+
+    def redraw(self) -> None:
+        update_text(self, messages := self._messages())
+        self.display = bool(messages)
+
+    def _messages(self) -> Content:
+        state, key = self.live.state, self.page.key_for
+        if state.end:
+            hint = f"  {key('main.report')} shows the report; {key('main.home')} takes a new goal."
+            return literal(outcome(state), "bold") + hint
+        resume = f" No work is lost: press {key('main.resume')} to resume."
+        if self.live.engine == "died":
+            words = literal(
+                "".join(f"\n{line}" for line in self.live.engine_output()), "$text-muted"
+            )
+            return Content.assemble(("✗ The engine died.", "bold $error"), resume, words)
+        if state.paused and self.live.engine == "stopped":
+            return literal("‖ The session is paused.", "bold $accent") + resume
+        if state.start.uncommitted and not any(task.started_at for task in state.tasks.values()):
+            files = state.start.uncommitted
+            unseen = (
+                f"! The agents do not see your uncommitted edits to {counted(len(files), 'file')}"
+            )
+            return literal(unseen, "$warning") + one_line(f": {listing(files, 3)}")
+        return Content()

@@ -1,0 +1,24 @@
+"""Which screen a request opens."""
+
+from coordinator.domain.session.requests import Request
+from coordinator.tui.live_session import LiveSession
+from coordinator.tui.screens.request import RequestScreen
+
+
+def screen_for(live: LiveSession, request: Request) -> RequestScreen:
+    """Each is imported when it is first needed: a question need not wait for a highlighter."""
+    if request.kind == "patch":
+        from coordinator.tui.screens.patch.screen import PatchScreen
+
+        return PatchScreen(live, request)
+    if request.kind == "plan":
+        from coordinator.tui.screens.plan.screen import PlanScreen
+
+        return PlanScreen(live, request)
+    if request.kind == "land":
+        from coordinator.tui.screens.landing import ReportScreen
+
+        return ReportScreen(live, request)
+    from coordinator.tui.screens.ask import AskScreen
+
+    return AskScreen(live, request)

@@ -1,0 +1,77 @@
+"""The requests that wait for the person. They queue here, and never take the focus."""
+
+from textual.content import Content
+
+from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.session.requests import Request
+from coordinator.domain.session.state import State
+from coordinator.domain.text import counted, first_line
+from coordinator.reports.spans import row_of
+from coordinator.tui.live_session import LiveSession
+from coordinator.tui.screens.session.row_status import NAMES
+from coordinator.tui.widgets.glyphs import ASKING, FAILED
+from coordinator.tui.widgets.prose import size
+from coordinator.tui.widgets.text import column, literal, one_line, spread, update_title
+from coordinator.tui.widgets.virtual_list import VirtualList
+
+VERBS = {
+    "plan": "review plan", "patch": "review patch", "land": "land", "command": "run?",
+    "scope": "more scope?", "question": "asks", "failure": "failed", "budget": "budget",
+}  # fmt: skip
+
+
+class RequestList(VirtualList):
+    def __init__(self, live: LiveSession) -> None:
+        super().__init__(classes="pane")
+        self.live = live
+        self._requests: list[Request] = []
+
+    @property
+    def selected(self) -> Request | None:
+        return self._requests[self.cursor] if self._requests else None
+
+    def update(self) -> None:
+        selected, self._requests = self.selected, self.live.requests
+        if selected in self._requests:
+            self.cursor = self._requests.index(selected)
+        self._name_width = min(16, max((len(_name(r)) for r in self._requests), default=0))
+        self.set_count(len(self._requests))
+        self.can_focus = bool(self.count)
+        self.set_class(bool(self.count), "-asking")
+        update_title(self, literal(f"Needs you · {self.count}" if self.count else "Needs you"))
+
+    def empty(self) -> str:
+        return "Nothing waits for you."
+
+    def row(self, index: int, width: int) -> Content:
+        request = self._requests[index]
+        glyph = FAILED if request.kind == "failure" else ASKING
+        left = Content.assemble(
+            glyph,
+            " ",
+            column(_name(request), self._name_width, "bold"),
+            (f" {VERBS[request.kind]}  ", glyph.style),
+            _summary(self.live.state, request),
+        )
+        return spread(left, literal("high risk" * (request.risk == "high"), "$error"), width)
+
+
+def is_green(state: State, request: Request) -> bool:
+    """Whether a batch may approve it."""
+    if request.kind != "patch" or request.risk != "low":
+        return False
+    patch = candidate_of(state, request).patches[-1]
+    checked = bool(patch.evidence and patch.evidence.passed and patch.evidence.verified)
+    return checked and {review.verdict for review in patch.reviews.values()} == {"approve"}
+
+
+def _name(request: Request) -> str:
+    return NAMES.get(row := row_of(request), row)
+
+
+def _summary(state: State, request: Request) -> Content:
+    if request.kind == "patch":
+        return size(candidate_of(state, request).patches[-1]).stylize_before("$text-muted")
+    if request.kind == "plan" and state.proposal:
+        return literal(counted(len(state.proposal.plan.tasks), "task"), "$text-muted")
+    return one_line(first_line(request.summary), "$text-muted")

@@ -1,0 +1,93 @@
+"""How each row of the graph stands. A row is a task, or else is named after its log."""
+
+from typing import NamedTuple
+
+from coordinator.domain.lifecycle.schedule import merge_queue
+from coordinator.domain.lifecycle.status import task_statuses, why_waiting
+from coordinator.domain.session.graph import blocked
+from coordinator.domain.session.state import TaskState
+from coordinator.domain.usage import Usage
+from coordinator.journal.logs import BRANCH_LOG, PLANNER_LOG, REPORTER_LOG
+from coordinator.reports.spans import row_of
+from coordinator.tui.live_session import LiveSession
+from coordinator.tui.widgets.glyphs import ASKING, BUSY, DONE, FAILED, GONE, IDLE, PAUSED, Glyph
+
+NAMES = {PLANNER_LOG: "plan", REPORTER_LOG: "report", BRANCH_LOG: "branch"}
+
+
+GLYPHS = {
+    "pending": IDLE, "merged": DONE, "failed": FAILED, "rejected": FAILED,
+    "blocked": GONE, "undone": GONE,
+}  # fmt: skip
+ROLES = {"checking": "checks", "reviewing": "reviewer", "merging": "checks"}
+
+
+class RowStatus(NamedTuple):
+    glyph: Glyph
+    role: str
+    words: str
+    seconds: int | None = None
+    usage: Usage | None = None
+
+
+class RowStatuses:
+    """Holds for one state. Only the rows in view are ever worked out."""
+
+    def __init__(self, live: LiveSession) -> None:
+        self.live, self.state = live, live.state
+        self.statuses, self.blocked_tasks = task_statuses(self.state), blocked(self.state)
+        self.asking = {row_of(request) for request in live.requests}
+
+    def of(self, row: str) -> RowStatus:
+        others = {PLANNER_LOG: self._plan, REPORTER_LOG: self._report, BRANCH_LOG: self._branch}
+        status = others[row]() if row in others else self._task(self.state.tasks[row])
+        if row in self.asking:
+            return status._replace(glyph=ASKING, words="your call")
+        if status.glyph == BUSY and self.live.engine != "running":
+            return status._replace(glyph=PAUSED, words="stopped")
+        return status
+
+    def _task(self, task: TaskState) -> RowStatus:
+        status, why = self.statuses[task.id], why_waiting(self.state, task, self.blocked_tasks)
+        glyph = PAUSED if task.paused else GLYPHS.get(status, BUSY)
+        if task.started_at is None:
+            return RowStatus(glyph, task.spec.role, why or status)
+        words: str = "paused" if task.paused else "answered" if status == "waiting" else status
+        if task.id in self.state.undoing:
+            glyph, words = BUSY, "undoing"
+        seconds = round((task.ended_at or self.live.now) - task.started_at)
+        return RowStatus(glyph, ROLES.get(status, task.spec.role), words, seconds, task.usage)
+
+    def _plan(self) -> RowStatus:
+        if self.state.plans and not self.state.planning:
+            return self._agent("planner", DONE, "approved")
+        return self._agent("planner", *((GONE, "ended") if self.state.end else (BUSY, "planning")))
+
+    def _report(self) -> RowStatus:
+        if self.state.report:
+            return self._agent("reporter", DONE, "written")
+        if not (self.state.planning or self.state.phase == "working"):
+            return RowStatus(GONE, "reporter", "skipped")
+        settled = all(GLYPHS.get(status) not in (None, IDLE) for status in self.statuses.values())
+        if settled and not self.state.planning:
+            return self._agent("reporter", BUSY, "writing")
+        return RowStatus(IDLE, "reporter", "waits for the tasks")
+
+    def _agent(self, role: str, glyph: Glyph, words: str) -> RowStatus:
+        spent = (agent.usage for agent in self.state.agents.values() if agent.role == role)
+        return RowStatus(glyph, role, words, usage=sum(spent, Usage()))
+
+    def _branch(self) -> RowStatus:
+        state = self.state
+        if state.end:
+            lost = state.end.ending in ("abandoned", "nothing merged")
+            return RowStatus(GONE if lost else DONE, "checks", state.end.ending)
+        doing = {
+            "baseline checks": state.start.base not in state.checked,
+            "landing": state.landing,
+            "undoing": state.undoing,
+            "merging": merge_queue(state),
+        }
+        if words := next((words for words, holds in doing.items() if holds), None):
+            return RowStatus(BUSY, "checks", words)
+        return RowStatus(IDLE, "checks", f"at {state.tip[:7]}")

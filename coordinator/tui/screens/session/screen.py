@@ -1,0 +1,221 @@
+"""The main screen: lists on the left, the selection's detail on the right."""
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Input
+
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.requests import Request
+from coordinator.journal.logs import PLANNER_LOG
+from coordinator.reports.spans import row_of
+from coordinator.tui.actions import SCREENS, Action
+from coordinator.tui.alerts import Alerts
+from coordinator.tui.live_session import LiveSession
+from coordinator.tui.screens.base import KeyBar
+from coordinator.tui.screens.dialogs import Notice
+from coordinator.tui.screens.session.controls import Controls
+from coordinator.tui.screens.session.detail.pane import Detail
+from coordinator.tui.screens.session.facts import facts
+from coordinator.tui.screens.session.header import Banner, Header
+from coordinator.tui.screens.session.requests import RequestList, is_green
+from coordinator.tui.screens.session.tasks import TaskList
+from coordinator.tui.widgets.panes import WrappedText
+from coordinator.tui.widgets.text import literal, update_title
+from coordinator.tui.widgets.virtual_list import VirtualList
+
+
+class SessionScreen(Controls):
+    SCOPES = SCREENS["main"]
+    AUTO_FOCUS = ""
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]
+
+    def __init__(self, live: LiveSession) -> None:
+        super().__init__()
+        self.live = live
+        self.header, self.banner = Header(live), Banner(live, self)
+        self.needs, self.tasks, self.detail = RequestList(live), TaskList(live), Detail(live, self)
+        self.acceptance = WrappedText(id="acceptance", classes="pane")
+        self.finder = Input(compact=True, id="finder")
+        self.handlers = {"detail": self.detail}
+        self._postponed: set[str] = set()  # requests that were opened, and left for later
+
+    def compose(self) -> ComposeResult:
+        yield self.header
+        yield self.banner
+        yield Horizontal(Vertical(self.needs, self.tasks, self.acceptance, id="lists"), self.detail)
+        yield self.finder
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self.live.changed.subscribe(self, self._changed, immediate=True)
+        self.live.subscribe(self, Alerts(self.app, self.live).update)
+        # The first frame goes first. Nothing is painted until the app has taken its first message.
+        self.app.call_later(self.call_after_refresh, self.run_worker, self.live.follow)
+        self.set_interval(1, self.tasks.redraw)  # the clocks
+        self._redraw()
+        at_work = (task.id for task in self.live.state.tasks.values() if task.under_way)
+        self.tasks.select(next(at_work, PLANNER_LOG))
+        self.set_focus(self.needs if self.needs.count else self.tasks)
+
+    def _changed(self, entries: list[ev.Entry]) -> None:
+        self._redraw()
+        for _, _, event in entries:
+            if isinstance(event, ev.OrderRefused):
+                self.notify(event.reason, title="That came too late.", severity="warning")
+            elif isinstance(event, ev.EngineStarted) and event.warnings:
+                self.notify("\n".join(event.warnings), severity="warning", timeout=20)
+            elif isinstance(event, ev.PlanApproved) and self.selected == PLANNER_LOG:
+                self.tasks.move_to(1)
+
+    def _redraw(self) -> None:
+        self.needs.update()
+        self.tasks.update()
+        if self.focused is self.needs and not self.needs.count:
+            self.set_focus(self.tasks)
+        self.header.redraw()
+        self.banner.redraw()
+        self._show_selection()
+
+    # What is selected
+
+    @property
+    def selected(self) -> str:
+        return self.tasks.selected
+
+    @property
+    def _request(self) -> Request | None:
+        if self.focused is self.needs:
+            return self.needs.selected
+        return next((r for r in self.live.requests if row_of(r) == self.selected), None)
+
+    @property
+    def _in_detail(self) -> bool:
+        return self.has_class("-detail")
+
+    @on(VirtualList.Moved)
+    def _show_selection(self) -> None:
+        if self.focused is self.needs and self._request:
+            self.tasks.select(row_of(self._request))
+        self.detail.show(self.selected, self._request)
+        heading, acceptance = self.detail.subject.acceptance()
+        update_title(self.acceptance, literal(heading))
+        self.acceptance.show(acceptance)
+        self.refresh_bindings()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if event.widget is not self.finder:
+            self.set_class(self.detail in event.widget.ancestors, "-detail")
+            self.finder.display = False
+        self._show_selection()
+
+    def on_virtual_list_left(self, event: VirtualList.Left) -> None:
+        """The two lists move as one."""
+        if self.focused is self.tasks and event.step < 0 and self.needs.count:
+            self.needs.place(self.needs.count)
+            self.set_focus(self.needs)
+        elif self.focused is self.needs and event.step > 0:
+            self.tasks.place(0)
+            self.set_focus(self.tasks)
+
+    # Keys
+
+    def why_not(self, name: str) -> str | None:
+        if self.focused is self.finder:
+            return None if name in ("back", "help", "quit") else ""
+        if name == "next" and not self.live.requests:
+            return "Nothing waits for you."
+        if name == "batch" and not any(is_green(self.live.state, r) for r in self.live.requests):
+            return "No patch that waits is both green and low risk."
+        if name == "back":
+            return None if self._in_detail or self.tasks.filter else ""
+        if name == "open" and self._in_detail:
+            return None if self.detail.can_fold else ""
+        reason = self.detail.why_not(name)
+        return super().why_not(name) if reason is None else reason
+
+    def label(self, action: Action) -> str:
+        if action.name == "open":
+            return "Fold" if self._in_detail else "Open" if self._request else "Detail"
+        if action.name == "find":
+            return "Search" if self._in_detail else "Filter"
+        return super().label(action)
+
+    @on(VirtualList.Chosen)
+    def action_open(self) -> None:
+        if self._in_detail:
+            self.detail.toggle_fold()
+        elif request := self._request:
+            self._decide(request)
+        elif self.tasks.on_a_fold:
+            self.tasks.toggle_folds()
+        else:
+            self.detail.enter()
+
+    def action_next(self) -> None:
+        if self._postponed >= {request.id for request in self.live.requests}:
+            self._postponed.clear()
+        self._decide(next(r for r in self.live.requests if r.id not in self._postponed))
+
+    def _decide(self, request: Request) -> None:
+        from coordinator.tui.screens.session.open_request import screen_for
+
+        # Afterwards the cursor is on the task, not on the next request: no key runs on into it.
+        self._postponed.add(request.id)
+        self.tasks.select(row_of(request))
+        self.set_focus(self.tasks)
+        self.app.push_screen(screen_for(self.live, request))
+
+    def action_back(self) -> None:
+        if self._in_detail and self.focused is self.finder:
+            self.detail.enter()
+            return
+        if not self._in_detail:
+            self._filter("")
+        self.set_focus(self.tasks)
+
+    def action_find(self) -> None:
+        what = "Search the log" if self._in_detail else "Filter by id, title, role or state"
+        self.finder.placeholder = f"{what}, then press enter"
+        self.finder.value = "" if self._in_detail else self.tasks.filter
+        self.finder.display = True
+        self.set_focus(self.finder)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self.focused is self.finder and not self._in_detail:
+            self._filter(event.value)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if self._in_detail:
+            self.detail.search(event.value)
+        else:
+            self.set_focus(self.tasks)
+
+    def _filter(self, text: str) -> None:
+        self.tasks.filter = text
+        self._redraw()
+
+    def action_fold(self) -> None:
+        self.tasks.toggle_folds()
+        self._show_selection()
+
+    def action_batch(self) -> None:
+        from coordinator.tui.screens.patch.batch import BatchScreen
+
+        self.app.push_screen(BatchScreen(self.live))
+
+    def action_report(self) -> None:
+        from coordinator.tui.screens.landing import ReportScreen
+
+        self.app.push_screen(ReportScreen(self.live))
+
+    def action_timeline(self) -> None:
+        from coordinator.tui.screens.session.timeline import TimelineScreen
+
+        self.app.push_screen(TimelineScreen(self.live))
+
+    def action_facts(self) -> None:
+        self.app.push_screen(Notice("This session", facts(self.live.state)))
+
+    def action_home(self) -> None:
+        self.app.go_home()

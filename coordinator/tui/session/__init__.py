@@ -1,1 +1,0 @@
-"""The main screen: what needs the person, the task graph, and steering."""

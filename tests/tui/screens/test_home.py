@@ -1,0 +1,65 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from coordinator.journal.locks import announce, is_held
+from tests.support.app import open_app
+from tests.tui.fixed_session import FixedSession
+
+
+class Listing(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": [{"id": "tiny"}]}).encode())
+
+
+@pytest.fixture
+def server():
+    with HTTPServer(("127.0.0.1", 0), Listing) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/v1"
+
+
+async def test_the_first_run_offers_a_local_server_and_writes_nothing(repo, addresses, server):
+    addresses.append(server)
+    async with open_app(repo.path) as user:
+        await user.sees("openai/tiny", "python3 -m pytest")
+        await user.press("down", "tab", *"make", "enter")
+        await user.sees("New goal", "openai/tiny")
+        assert user.app.flags == {"model": "openai/tiny", "api_base": server, "check": "make"}
+    assert repo.git("status", "--porcelain", "--ignored") == ""
+
+
+async def test_the_first_run_names_a_key_but_never_shows_it(repo, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "not-a-real-key")
+    async with open_app(repo.path) as user:
+        await user.sees("gemini/", "found GEMINI_API_KEY")
+        assert "not-a-real-key" not in user.screen
+
+
+async def test_a_goal_that_cannot_start_is_kept(repo):
+    async with open_app(repo.path) as user:
+        await user.sees("Go on without one")
+        await user.press("down", "enter")
+        await user.sees("New goal")
+        await user.press(*"quick", "enter")
+        await user.sees("No model is configured.")
+        await user.press("escape")
+        await user.sees("quick", "ctrl+q Quit")
+
+
+async def test_a_saved_session_opens_and_is_watched_until_it_is_left(repo):
+    older = FixedSession(repo).mid_flight()
+    FixedSession(repo, goal="A newer goal", id="20280101-000000-0000")
+    with announce(older.folder.engine_lock):
+        async with open_app(repo.path, model="openai/none") as user:
+            await user.sees("A newer goal", "1/6 merged")
+            await user.press("tab", "down", "enter")
+            await user.sees("2 need you")
+            await user.until(lambda: is_held(older.folder.viewers_lock))
+            await user.press("H")
+            await user.sees("Saved sessions")
+            await user.until(lambda: not is_held(older.folder.viewers_lock))
