@@ -2,18 +2,15 @@
 
 import asyncio
 from subprocess import DEVNULL
-from typing import TYPE_CHECKING
 
 from coordinator.domain.lifecycle.answers import covered_by
 from coordinator.domain.text import first_line, visible
+from coordinator.tui.base_app import BaseApp
 from coordinator.tui.live_session import LiveSession
-
-if TYPE_CHECKING:
-    from coordinator.tui.app import CoordinatorApp
 
 
 class Alerts:
-    def __init__(self, app: "CoordinatorApp", live: LiveSession) -> None:
+    def __init__(self, app: BaseApp, live: LiveSession) -> None:
         self.app, self.live = app, live
         self._known = set(self._messages())
         self.update()

@@ -1,21 +1,18 @@
 """The app: which screen is open, and on which session."""
 
-import gc
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from textual.app import App
 from textual.binding import Binding
-from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from coordinator.client.find import session_folders
 from coordinator.client.session import Session
 from coordinator.domain.session.requests import Standing
-from coordinator.domain.text import visible
-from coordinator.settings.layers import load_settings
 from coordinator.tui.actions import APPROVING
+from coordinator.tui.base_app import BaseApp
 from coordinator.tui.keymap import check_keys, shown
 from coordinator.tui.live_session import LiveSession
 from coordinator.tui.screens.base import BaseScreen
@@ -27,7 +24,7 @@ from coordinator.workspace.git.locate import Location
 SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 
-class CoordinatorApp(App[str], inherit_bindings=False):
+class CoordinatorApp(BaseApp):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False  # the table of actions opens it
     BINDINGS = [Binding("ctrl+c", "quit")]  # unless there is a selection to copy
@@ -39,10 +36,8 @@ class CoordinatorApp(App[str], inherit_bindings=False):
         flags: Mapping[str, Any] = {},
         standing: Sequence[Standing] = (),
     ) -> None:
-        super().__init__()
-        self.location, self.standing = location, standing
-        self.flags: dict[str, Any] = {}
-        self.choose(flags)
+        super().__init__(location, flags)
+        self.standing = standing
         check_keys(self.settings.keys)
         self.live = LiveSession(self, session, flags, standing) if session else None
         for theme in THEMES:
@@ -51,25 +46,12 @@ class CoordinatorApp(App[str], inherit_bindings=False):
         self.stylesheet.set_variables(self.get_css_variables())
         self.theme = self.settings.theme
 
-    def choose(self, flags: Mapping[str, Any]) -> None:
-        self.flags |= flags
-        self.settings = load_settings(self.location.root, self.flags)
-
-    @property
-    def has_model(self) -> bool:
-        return bool(self.settings.model or self.settings.agent)
-
     # Screens. Each is imported when it is first shown, which keeps the first frame early.
 
     def on_mount(self) -> None:
         self.set_keymap(self.settings.keys)
         self.write_to_terminal(SAVE_TITLE)
         self.push_screen(self._session_screen(self.live) if self.live else self._start_screen())
-
-    def on_ready(self) -> None:
-        if not gc.isenabled():  # `run_app` held it off
-            gc.freeze()
-            gc.enable()
 
     def on_unmount(self) -> None:
         self.write_to_terminal(RESTORE_TITLE)
@@ -98,7 +80,7 @@ class CoordinatorApp(App[str], inherit_bindings=False):
 
         return WelcomeScreen()
 
-    # Actions that every page has
+    # Actions that every screen has
 
     def action_help(self) -> None:
         if isinstance(page := self.screen, BaseScreen):
@@ -125,27 +107,3 @@ class CoordinatorApp(App[str], inherit_bindings=False):
             self.exit(exit_message(self.live.state, working=False))
         elif not isinstance(self.screen, Quit):
             self.push_screen(Quit(self.live))
-
-    # The terminal
-
-    def set_terminal_title(self, title: str) -> None:
-        if title != self.title:
-            self.title = title
-            self.write_to_terminal(f"\x1b]2;{visible(title)}\x07")
-
-    def write_to_terminal(self, sequence: str) -> None:
-        if self._driver:  # Textual has no public way to send a sequence of one's own
-            self._driver.write(sequence)
-
-    def notify(
-        self,
-        message: str,
-        *,
-        title: str = "",
-        severity: SeverityLevel = "information",
-        timeout: float | None = None,
-        markup: bool = False,
-    ) -> None:
-        """Never markup, whatever a widget asks for: most messages quote outside text."""
-        text = "\n".join(filter(None, (title, message)))
-        super().notify(visible(text), severity=severity, timeout=timeout, markup=False)

@@ -14,6 +14,7 @@ from textual.signal import Signal
 from coordinator.client.session import Session
 from coordinator.client.start_engine import launch_engine
 from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.answers import candidate_of
 from coordinator.domain.lifecycle.schedule import due_jobs
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Order, Stop
@@ -50,6 +51,10 @@ class LiveSession:
     def now(self) -> float:
         """The clocks stand still while no engine runs."""
         return time() if self.engine == "running" and not self.state.end else self.state.updated_at
+
+    @property
+    def green_patches(self) -> list[Request]:
+        return [request for request in self.requests if _is_green(self.state, request)]
 
     def subscribe(self, node: DOMNode, callback: Callable[[], object]) -> None:
         """While `node` is mounted, call back when the state, requests or engine change."""
@@ -119,3 +124,12 @@ class LiveSession:
         crashed = self._process is not None and self._process.returncode != 0
         work_left = due_jobs(self.state, ()) or self.session.journal.inbox.waiting()
         return "died" if crashed or (work_left and not self.state.paused) else "stopped"
+
+
+def _is_green(state: State, request: Request) -> bool:
+    """Whether a batch may approve it."""
+    if request.kind != "patch" or request.risk != "low":
+        return False
+    patch = candidate_of(state, request).patches[-1]
+    checked = bool(patch.evidence and patch.evidence.passed and patch.evidence.verified)
+    return checked and {review.verdict for review in patch.reviews.values()} == {"approve"}

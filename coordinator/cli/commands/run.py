@@ -148,7 +148,11 @@ def _require_terminal() -> None:
 def _open_app(
     location: Location, session: Session | None, flags: dict[str, Any], standing: list[Standing]
 ) -> None:
-    from coordinator.tui import run_app
+    from coordinator.tui.app import CoordinatorApp
 
-    if farewell := run_app(location, session=session, flags=flags, standing=standing):
-        show(farewell)
+    app = CoordinatorApp(location, session, flags, standing)
+    message = app.run()
+    if app.return_code:
+        raise SystemExit(app.return_code)
+    if message:
+        show(message)

@@ -5,7 +5,7 @@ from textual.containers import Grid, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from coordinator.domain.session.requests import FailureRequest, Permission
+from coordinator.domain.session.requests import BudgetRequest, FailureRequest, PermissionRequest
 from coordinator.domain.text import cost, counted
 from coordinator.tui.actions import SCREENS
 from coordinator.tui.screens.request import RequestScreen
@@ -22,7 +22,7 @@ TITLES = {
 }
 
 
-class AskScreen(RequestScreen):
+class AskScreen(RequestScreen[PermissionRequest | FailureRequest | BudgetRequest]):
     SCOPES = SCREENS["command"]
     DEFAULT_CSS = """
     AskScreen {
@@ -50,7 +50,7 @@ class AskScreen(RequestScreen):
 
     def subject(self) -> Content:
         request = self.request
-        asker = request.agent if isinstance(request, Permission | FailureRequest) else None
+        asker = None if request.kind == "budget" else request.agent
         role = self.state.agent(asker or "").role
         risk = prose.risk(request.risk) if request.risk != "low" else ""
         return prose.headline(request.kind.capitalize(), request.task or "", role, risk)

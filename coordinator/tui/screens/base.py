@@ -1,38 +1,46 @@
 """What every screen is built on: its keys, footer and help come from the table of actions."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import partial
+from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual.binding import Binding
 from textual.content import Content
-from textual.dom import DOMNode
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 
 from coordinator.tui.actions import Action
+from coordinator.tui.base_app import BaseApp
 from coordinator.tui.keymap import actions_in, shown
 from coordinator.tui.widgets.text import literal, spread
 from coordinator.tui.widgets.virtual_list import Bar
 
-if TYPE_CHECKING:
-    from coordinator.tui.app import CoordinatorApp
-
 Result = TypeVar("Result")
 
 
+class Part:
+    """Runs some of a screen's actions: those for which it has a method `action_NAME`."""
+
+    def why_not(self, name: str) -> str | None:
+        return None
+
+    def label(self, action: Action) -> str:
+        return action.label
+
+
 class BaseScreen(Screen[Result]):
-    """Runs `action_NAME` for each row of its scopes. Those of "app" are the app's own."""
+    """Has the actions of its scopes. Each is run by one of its parts, itself, or the app."""
 
     SCOPES: ClassVar[tuple[str, ...]] = ("app",)
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
 
-    handlers: Mapping[str, DOMNode] = {}  # by scope, where a widget runs the actions instead
+    parts: Sequence[Part] = ()
 
     if TYPE_CHECKING:
 
         @property
-        def app(self) -> CoordinatorApp: ...  # type: ignore[override]
+        def app(self) -> BaseApp: ...  # type: ignore[override]
 
     def __init_subclass__(cls, **options: Any) -> None:
         cls.BINDINGS = [
@@ -52,23 +60,28 @@ class BaseScreen(Screen[Result]):
 
     def why_not(self, name: str) -> str | None:
         """Why an action cannot run now. Its key then says so, unless the reason is ""."""
-        return None
+        return part.why_not(name) if (part := self._part_for(name)) else None
 
     def label(self, action: Action) -> str:
-        return action.label
+        return part.label(action) if (part := self._part_for(action.name)) else action.label
 
     async def action_do(self, id: str) -> None:
         scope, _, name = id.partition(".")
         if not self.is_active:  # a key typed ahead, whose screen has closed since
             return
         if (reason := self.why_not(name)) is None:
-            await self.app.run_action(name, {"app": self.app, **self.handlers}.get(scope, self))
+            owner = self.app if scope == "app" else self._part_for(name) or self
+            if isawaitable(running := getattr(owner, f"action_{name}")()):
+                await running
         elif reason:
             self.notify(reason, severity="warning")
 
+    def _part_for(self, name: str) -> Part | None:
+        return next((part for part in self.parts if hasattr(part, f"action_{name}")), None)
+
 
 class Dialog(BaseScreen[Result], ModalScreen[Result]):
-    """Floats over a page. Put its content in a container of the class "dialog"."""
+    """Floats over a screen. Put its content in a container of the class "dialog"."""
 
     SCOPES: ClassVar[tuple[str, ...]] = ("dialog",)
 

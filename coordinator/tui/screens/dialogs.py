@@ -1,8 +1,10 @@
 """Small dialogs: something to read, a confirmation, and the keys of a screen."""
 
+from collections.abc import Callable
 from itertools import groupby
+from typing import Any
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 
@@ -37,6 +39,14 @@ class Confirm(Notice):
 
     def action_yes(self) -> None:
         self.dismiss(True)
+
+
+def confirm(app: App[Any], title: str, body: str, then: Callable[[], object]) -> None:
+    def answered(yes: bool | None) -> None:
+        if yes:
+            then()
+
+    app.push_screen(Confirm(title, body), answered)
 
 
 MOVING = "Move with the arrows or j and k, page up and down, g and G; tab goes to the next pane."

@@ -1,13 +1,13 @@
-"""A review screen with a diff in it, and the list of that diff's files."""
+"""The diff of a review screen, with its keys, and the list of its files."""
 
 import asyncio
 from collections.abc import Callable
 
 from textual.content import Content
-from textual.widget import Widget
 
 from coordinator.domain.patches.diff import FileDiff
 from coordinator.tui.actions import Action
+from coordinator.tui.screens.base import Part
 from coordinator.tui.screens.review import ReviewScreen
 from coordinator.tui.widgets import prose
 from coordinator.tui.widgets.diff.rows import Place
@@ -50,14 +50,15 @@ class FileList(VirtualList):
         self.screen.enter(self.diff)
 
 
-class DiffSheet(ReviewScreen):
-    diff: DiffView  # each screen puts it in its main column
-    unreadable: str | None = None
+class DiffPane(DiffView, Part):
+    HINTS = ["diff.split", "diff.next_file", "diff.next_hunk"]
 
-    def diff_pane(self) -> DiffView:
-        self.diff = DiffView(classes="pane main")
-        self.diff.split = bool(self.live.session.journal.note("split"))
-        return self.diff
+    def __init__(self, review: ReviewScreen) -> None:
+        super().__init__(classes="pane main")
+        self.review, self.journal = review, review.live.session.journal
+        self.file_list = FileList(self)  # for the screens that have room for it
+        self.split = bool(self.journal.note("split"))
+        self.unreadable: str | None = None
 
     async def read(self, diff_text: Callable[[], str]) -> list[FileDiff] | None:
         """Off the UI thread. None if git fails, which the screen then says."""
@@ -72,45 +73,47 @@ class DiffSheet(ReviewScreen):
 
     def load(self, diff_text: Callable[[], str]) -> None:
         async def show() -> None:
-            self.diff.show_files(await self.read(diff_text) or [])
+            self.show_files(await self.read(diff_text) or [])
 
         self.run_worker(show(), group="diff", exclusive=True)
 
     def on_diff_view_moved(self) -> None:
-        row, files = self.diff.row, self.diff.files
+        row, files = self.row, self.files
         at = next((n for n, file in enumerate(files) if row and file is row.file), 0)
         title = one_line(f"{files[at].path} · {at + 1} of {len(files)}" if row else "Diff")
-        if title.markup != self.diff.border_title:
-            self.diff.border_title = title
-            self.refresh_header()
-        for listed in self.query(FileList):
-            listed.set_count(len(files))
-            listed.place(at)
+        if title.markup != self.border_title:
+            self.border_title = title
+            self.review.refresh_header()
+        self.file_list.set_count(len(files))
+        self.file_list.place(at)
 
-    def pane_keys(self) -> dict[Widget, list[str]]:
-        return {self.diff: ["diff.split", "diff.next_file", "diff.next_hunk"]}
+    def on_mount(self) -> None:
+        self._make_room()
 
-    def refresh_header(self) -> None:
-        self.set_class(self.diff.split and self.app.size.width < ROOMY, "-split")
-        super().refresh_header()
+    def on_resize(self) -> None:
+        self._make_room()
+        self.call_after_refresh(self.review.refresh_header)  # the hints, for the new width
+
+    def _make_room(self) -> None:
+        self.review.set_class(self.split and self.app.size.width < ROOMY, "-split")
 
     def label(self, action: Action) -> str:
-        return "Unified" if action.name == "split" and self.diff.split else super().label(action)
+        return "Unified" if action.name == "split" and self.split else action.label
 
     def action_split(self) -> None:
-        self.diff.toggle_split()
-        self.live.session.journal.set_note("split", self.diff.split)
-        self.refresh_header()
-        self.call_after_refresh(self.refresh_header)  # the hints, for the pane's new width
+        self.toggle_split()
+        self.journal.set_note("split", self.split)
+        self._make_room()
+        self.review.refresh_header()
 
     def action_next_file(self) -> None:
-        self.diff.jump("file", 1)
+        self.jump("file", 1)
 
     def action_previous_file(self) -> None:
-        self.diff.jump("file", -1)
+        self.jump("file", -1)
 
     def action_next_hunk(self) -> None:
-        self.diff.jump("hunk", 1)
+        self.jump("hunk", 1)
 
     def action_previous_hunk(self) -> None:
-        self.diff.jump("hunk", -1)
+        self.jump("hunk", -1)

@@ -6,13 +6,14 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coordinator.domain.lifecycle.status import merged_so_far
-from coordinator.domain.session.requests import LandRequest, Request
+from coordinator.domain.session.requests import LandRequest
 from coordinator.domain.text import first_line
 from coordinator.reports.markdown import render_report
 from coordinator.tui.actions import SCREENS, Action
 from coordinator.tui.live_session import LiveSession
-from coordinator.tui.screens.diff_pane import DiffSheet, FileList
+from coordinator.tui.screens.diff_pane import DiffPane
 from coordinator.tui.screens.request import RequestScreen
+from coordinator.tui.screens.review import ReviewScreen
 from coordinator.tui.widgets import prose
 from coordinator.tui.widgets.markdown import Markdown
 from coordinator.tui.widgets.panes import TextPane
@@ -21,13 +22,13 @@ from coordinator.tui.widgets.text import literal
 NO_LANDING = LandRequest(summary="", commit="", subject="")
 
 
-class ReportScreen(RequestScreen):
+class ReportScreen(RequestScreen[LandRequest]):
     SCOPES = SCREENS["land"]
     CHANGING = ("pull_request",)
     AUTO_FOCUS = "#report"
     DEFAULT_CSS = "ReportScreen #reasons { height: auto; max-height: 35%; }"
 
-    def __init__(self, live: LiveSession, request: Request | None = None) -> None:
+    def __init__(self, live: LiveSession, request: LandRequest | None = None) -> None:
         landing = next((other for other in live.requests if other.kind == "land"), NO_LANDING)
         super().__init__(live, request or landing)
         self.tip = self.state.tip
@@ -79,16 +80,24 @@ class ReportScreen(RequestScreen):
         self.approve(pull_request=True)
 
 
-class WholeDiffScreen(DiffSheet):
+class WholeDiffScreen(ReviewScreen):
     SCOPES = SCREENS["diff"]
     AUTO_FOCUS = "DiffView"
 
+    def __init__(self, live: LiveSession) -> None:
+        super().__init__(live)
+        self.diff = DiffPane(self)
+        self.parts = [self.diff]
+
+    def pane_keys(self) -> dict[Widget, list[str]]:
+        return {self.diff: self.diff.HINTS}
+
     def columns(self) -> ComposeResult:
-        yield Vertical(FileList(self.diff_pane()), classes="side")
+        yield Vertical(self.diff.file_list, classes="side")
         yield self.diff
 
     def on_mount(self) -> None:
-        self.load(self.live.session.merged_diff)
+        self.diff.load(self.live.session.merged_diff)
 
     def subject(self) -> Content:
         return prose.headline("Diff", self.state.start.branch)

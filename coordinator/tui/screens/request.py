@@ -1,7 +1,6 @@
 """A screen that answers one request: the one that it was opened on, and never another."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from textual.content import Content
 
@@ -10,7 +9,7 @@ from coordinator.domain.session.requests import Request
 from coordinator.tui.actions import Action
 from coordinator.tui.live_session import LiveSession
 from coordinator.tui.screens.choices import choices
-from coordinator.tui.screens.dialogs import Confirm
+from coordinator.tui.screens.dialogs import confirm
 from coordinator.tui.screens.prompt import Prompt
 from coordinator.tui.screens.review import ReviewScreen
 from coordinator.tui.widgets.text import literal
@@ -19,10 +18,13 @@ ANSWERS = ("approve", "remember", "reply", "reject")
 VERBS = {"approve": "approved", "reply": "sent back", "reject": "rejected"}
 
 
-class RequestScreen(ReviewScreen):
+R = TypeVar("R", bound=Request)
+
+
+class RequestScreen(ReviewScreen, Generic[R]):
     CHANGING: tuple[str, ...] = ()  # further actions that need the request to be open
 
-    def __init__(self, live: LiveSession, request: Request) -> None:
+    def __init__(self, live: LiveSession, request: R) -> None:
         super().__init__(live)
         self.request = request
         self.choices = choices(self.state, request)
@@ -43,12 +45,15 @@ class RequestScreen(ReviewScreen):
     def why_not(self, name: str) -> str | None:
         if name in ANSWERS and name not in self.choices:
             return ""
-        return self.outdated() if name in ANSWERS + self.CHANGING else super().why_not(name)
+        if name in ANSWERS + self.CHANGING and (reason := self.outdated()):
+            return reason
+        return super().why_not(name)
 
     def label(self, action: Action) -> str:
         if action.name == "close" and self.outdated():
             return "Back"
-        return self.choices[action.name].label if action.name in self.choices else action.label
+        choice = self.choices.get(action.name)
+        return choice.label if choice else super().label(action)
 
     def action_approve(self) -> None:
         self.approve()
@@ -57,7 +62,7 @@ class RequestScreen(ReviewScreen):
         choice = self.choices["reject"]
         answer = Answer(request=self.request.id, decision="reject")
         if choice.final:
-            self.confirm("Are you sure?", choice.effect, lambda: self.decide(answer))
+            confirm(self.app, "Are you sure?", choice.effect, lambda: self.decide(answer))
         else:
             self.decide(answer)
 
@@ -84,16 +89,11 @@ class RequestScreen(ReviewScreen):
             request=self.request.id, decision="approve", confirmed=bool(confirmations), **options
         )
         if confirmations:
-            self.confirm("Approve anyway?", "\n\n".join(confirmations), lambda: self.decide(answer))
+            confirm(
+                self.app, "Approve anyway?", "\n\n".join(confirmations), lambda: self.decide(answer)
+            )
         else:
             self.decide(answer)
-
-    def confirm(self, title: str, body: str, then: Callable[[], object]) -> None:
-        def answered(yes: bool | None) -> None:
-            if yes:
-                then()
-
-        self.app.push_screen(Confirm(title, body), answered)
 
     def send(self, order: RequestOrder) -> bool:
         self.live.refresh()  # a dialog or an editor may have been open for long

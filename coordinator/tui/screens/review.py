@@ -66,14 +66,10 @@ class ReviewScreen(BaseScreen[None]):
         self.call_after_refresh(self.refresh_header)
 
     def refresh_header(self) -> None:
-        """Bring the head and the footer up to date."""
-        parts = {
-            "#subject": self.subject(),
-            "#figures": self.figures(),
-            "#effect": self.effect_line(),
-        }
-        for selector, text in parts.items():
-            update_text(self.query_one(selector, Static), text)
+        """Bring the header, the panes' hints and the footer up to date."""
+        update_text(self.query_one("#subject", Static), self.subject())
+        update_text(self.query_one("#figures", Static), self.figures())
+        update_text(self.query_one("#effect", Static), self.effect_line())
         for pane, ids in self.pane_keys().items():
             pane.border_subtitle = self._hints(ids, pane.size.width - 4)
         self.refresh_bindings()
@@ -83,7 +79,7 @@ class ReviewScreen(BaseScreen[None]):
         return self.has_class("-narrow")
 
     def why_not(self, name: str) -> str | None:
-        return "" if name == "pane" and len(self.query(".pane")) < 2 else None
+        return "" if name == "pane" and len(self.query(".pane")) < 2 else super().why_not(name)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         self._show_column_of(event.widget)

@@ -96,7 +96,7 @@ class WelcomeScreen(StartScreen):
             self.action_demo()
             return
         check = {"check": self.check.value} if self.check.value != self._proposed else {}
-        self.app.choose(flags | check)
+        self.app.add_flags(flags | check)
         self.app.switch_screen(HomeScreen())
 
     def action_switch(self) -> None:

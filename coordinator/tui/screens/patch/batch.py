@@ -10,7 +10,6 @@ from coordinator.tui.actions import SCREENS, Action
 from coordinator.tui.live_session import LiveSession
 from coordinator.tui.screens.patch.draft import ReviewDraft
 from coordinator.tui.screens.patch.patch_list import PatchListScreen
-from coordinator.tui.screens.session.requests import is_green
 from coordinator.tui.widgets import prose
 from coordinator.tui.widgets.text import column, literal, one_line, spread
 
@@ -21,7 +20,7 @@ class BatchScreen(PatchListScreen):
     SCOPES = SCREENS["batch"]
 
     def __init__(self, live: LiveSession) -> None:
-        self.listed = [request for request in live.requests if is_green(live.state, request)]
+        self.listed = live.green_patches
         candidates = [candidate_of(live.state, request) for request in self.listed]
         super().__init__(live, "Green and low risk", candidates)
         journal = live.session.journal
@@ -57,7 +56,7 @@ class BatchScreen(PatchListScreen):
 
     def why_not(self, name: str) -> str | None:
         if name == "approve":
-            return self.unreadable if self.ticked else "No patch is ticked."
+            return self.diff.unreadable if self.ticked else "No patch is ticked."
         return super().why_not(name)
 
     def label(self, action: Action) -> str:

@@ -5,15 +5,17 @@ from collections.abc import Callable, Sequence
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
+from textual.widget import Widget
 
 from coordinator.domain.session.state import Candidate, Patch
 from coordinator.tui.live_session import LiveSession
-from coordinator.tui.screens.diff_pane import DiffSheet
+from coordinator.tui.screens.diff_pane import DiffPane
 from coordinator.tui.screens.patch.evidence import evidence
+from coordinator.tui.screens.review import ReviewScreen
 from coordinator.tui.widgets.panes import ListPane, TextPane
 
 
-class PatchListScreen(DiffSheet):
+class PatchListScreen(ReviewScreen):
     AUTO_FOCUS = "ListPane"
     DEFAULT_CSS = """
     PatchListScreen {
@@ -28,7 +30,8 @@ class PatchListScreen(DiffSheet):
         self.patches = [work.patch for work in candidates]  # as they are now, whatever follows
         self.tasks = [self.state.tasks[work.task] for work in candidates]
         self.listing, self.evidence_pane = ListPane(title, self.row), TextPane("Evidence")
-        self.diff_pane()
+        self.diff = DiffPane(self)
+        self.parts = [self.diff]
 
     def row(self, index: int, width: int) -> Content:
         raise NotImplementedError
@@ -40,6 +43,9 @@ class PatchListScreen(DiffSheet):
         yield Vertical(self.listing, self.evidence_pane, classes="side")
         yield self.diff
 
+    def pane_keys(self) -> dict[Widget, list[str]]:
+        return {self.diff: self.diff.HINTS}
+
     def on_mount(self) -> None:
         self.listing.set_count(len(self.candidates))
         self.enter(self.listing)
@@ -49,10 +55,10 @@ class PatchListScreen(DiffSheet):
         at = self.listing.cursor
         if patch := self.patches[at]:
             self.evidence_pane.show(evidence(self.tasks[at], patch))
-            self.load(self.diff_of(patch))
+            self.diff.load(self.diff_of(patch))
         else:
             self.evidence_pane.show(Content())
-            self.load(lambda: "")
+            self.diff.load(lambda: "")
         self.refresh_header()
 
     def refresh_header(self) -> None:

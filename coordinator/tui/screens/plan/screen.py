@@ -12,12 +12,13 @@ from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.refusals import faults_in
 from coordinator.domain.session.orders import EditPlan
 from coordinator.domain.session.plan import Plan, Task
-from coordinator.domain.session.requests import Request
+from coordinator.domain.session.requests import PlanRequest
 from coordinator.domain.text import counted
 from coordinator.settings.plans import plan_as_yaml, read_plan
 from coordinator.tui import editor
 from coordinator.tui.actions import SCREENS, Action
 from coordinator.tui.live_session import LiveSession
+from coordinator.tui.screens.dialogs import confirm
 from coordinator.tui.screens.plan.proposal import Proposal
 from coordinator.tui.screens.plan.task_form import TaskForm
 from coordinator.tui.screens.request import RequestScreen
@@ -27,7 +28,7 @@ from coordinator.tui.widgets.panes import ListPane, TextPane
 from coordinator.tui.widgets.text import column, one_line, spread
 
 
-class PlanScreen(RequestScreen):
+class PlanScreen(RequestScreen[PlanRequest]):
     SCOPES = SCREENS["plan"]
     CHANGING = ("edit", "add", "drop", "editor")
     AUTO_FOCUS = "ListPane"
@@ -38,7 +39,7 @@ class PlanScreen(RequestScreen):
     }
     """
 
-    def __init__(self, live: LiveSession, request: Request) -> None:
+    def __init__(self, live: LiveSession, request: PlanRequest) -> None:
         super().__init__(live, request)
         self.listing = ListPane("Tasks", self._row)
         self.overview, self.detail = TextPane("Plan"), TextPane("Task")
@@ -118,7 +119,7 @@ class PlanScreen(RequestScreen):
                 self.notify(str(error), severity="warning")
 
         body = f"{self.selected} leaves the plan. Tasks that waited for it no longer do."
-        self.confirm("Drop this task?", body, drop)
+        confirm(self.app, "Drop this task?", body, drop)
 
     def action_editor(self) -> None:
         draft = self._draft
@@ -130,7 +131,7 @@ class PlanScreen(RequestScreen):
             self._save(read_plan(draft))
         except UsageError as error:
             body = f"{error}\n\nYour edit is kept in {draft}"
-            self.confirm("The plan was not saved. Edit it again?", body, self.action_editor)
+            confirm(self.app, "The plan was not saved. Edit it again?", body, self.action_editor)
         else:
             draft.unlink()
 
@@ -153,7 +154,7 @@ class PlanScreen(RequestScreen):
     def _take_proposal(self) -> None:
         assert self.state.proposal
         self.proposal = Proposal(self.state, self.state.proposal.plan)
-        self.edited = self.request.kind == "plan" and self.request.standing is None
+        self.edited = self.request.standing is None
         self.graph = lanes(self.proposal.edges)
 
     def _show_proposal(self) -> None:

@@ -10,8 +10,9 @@ from coordinator.domain.text import listing
 from coordinator.journal.logs import PLANNER_LOG
 from coordinator.tui.actions import Action
 from coordinator.tui.live_session import LiveSession
-from coordinator.tui.screens.base import BaseScreen
-from coordinator.tui.screens.dialogs import Confirm
+from coordinator.tui.screens.base import Part
+from coordinator.tui.screens.dialogs import confirm
+from coordinator.tui.screens.session.tasks import TaskList
 
 # What each does to the task, and to those that depend on it.
 WARNINGS = {
@@ -21,12 +22,9 @@ WARNINGS = {
 }
 
 
-class Controls(BaseScreen[None]):
-    live: LiveSession
-
-    @property
-    def selected(self) -> str:
-        raise NotImplementedError
+class Controls(Part):
+    def __init__(self, live: LiveSession, tasks: TaskList) -> None:
+        self.live, self.app, self.tasks = live, live.app, tasks
 
     def why_not(self, name: str) -> str | None:
         state, running = self.live.state, self.live.engine == "running"
@@ -45,21 +43,23 @@ class Controls(BaseScreen[None]):
 
     @property
     def _paused(self) -> bool:
-        task = self.live.state.tasks.get(self.selected)
+        task = self.live.state.tasks.get(self.tasks.selected)
         return task is not None and task.paused
 
     def _order(self, name: str) -> TaskOrder | None:
-        if name == "message" and self.selected == PLANNER_LOG:
+        if name == "message" and self.tasks.selected == PLANNER_LOG:
             return Say(task=PLANNER, text="…")
-        if self.selected not in self.live.state.tasks:
+        if self.tasks.selected not in self.live.state.tasks:
             return None
         if name == "message":
-            return Say(task=self.selected, text="…")
+            return Say(task=self.tasks.selected, text="…")
         action = "resume" if name == "pause" and self._paused else name
-        return Steer.model_validate({"task": self.selected, "action": action})
+        return Steer.model_validate({"task": self.tasks.selected, "action": action})
 
     def action_message(self) -> None:
-        self._compose_message(PLANNER if self.selected == PLANNER_LOG else self.selected)
+        self._compose_message(
+            PLANNER if self.tasks.selected == PLANNER_LOG else self.tasks.selected
+        )
 
     def _compose_message(self, to: str, draft: str = "") -> None:
         from coordinator.tui.screens.prompt import Prompt
@@ -74,7 +74,9 @@ class Controls(BaseScreen[None]):
         self.app.push_screen(Prompt(f"Message to {to}", hint, draft), send)
 
     def action_pause(self) -> None:
-        self.live.send(Steer(task=self.selected, action="resume" if self._paused else "pause"))
+        self.live.send(
+            Steer(task=self.tasks.selected, action="resume" if self._paused else "pause")
+        )
 
     def action_retry(self) -> None:
         self._confirm("retry")
@@ -86,15 +88,12 @@ class Controls(BaseScreen[None]):
         self._confirm("undo")
 
     def _confirm(self, action: Literal["retry", "cancel", "undo"]) -> None:
-        order, (text, spreads) = Steer(task=self.selected, action=action), WARNINGS[action]
+        order, (text, spreads) = Steer(task=self.tasks.selected, action=action), WARNINGS[action]
         if spreads and (others := dependents(self.live.state, [order.task])):
             text += f" {spreads} {listing(sorted(others))}."
-
-        def send(yes: bool | None) -> None:
-            if yes:
-                self.live.send(order)
-
-        self.app.push_screen(Confirm(f"{action.capitalize()} {order.task}?", text), send)
+        confirm(
+            self.app, f"{action.capitalize()} {order.task}?", text, lambda: self.live.send(order)
+        )
 
     def action_limits(self) -> None:
         from coordinator.tui.screens.session.limits import LimitsForm
@@ -102,7 +101,7 @@ class Controls(BaseScreen[None]):
         self.app.push_screen(LimitsForm(self.live))
 
     def action_stop(self) -> None:
-        self.run_worker(self.live.pause())
+        self.tasks.run_worker(self.live.pause())
 
     def action_resume(self) -> None:
         self.live.start_engine()

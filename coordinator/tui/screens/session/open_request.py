@@ -2,10 +2,10 @@
 
 from coordinator.domain.session.requests import Request
 from coordinator.tui.live_session import LiveSession
-from coordinator.tui.screens.request import RequestScreen
+from coordinator.tui.screens.review import ReviewScreen
 
 
-def screen_for(live: LiveSession, request: Request) -> RequestScreen:
+def screen_for(live: LiveSession, request: Request) -> ReviewScreen:
     """Each is imported when it is first needed: a question need not wait for a highlighter."""
     if request.kind == "patch":
         from coordinator.tui.screens.patch.screen import PatchScreen

@@ -56,15 +56,6 @@ class RequestList(VirtualList):
         return spread(left, literal("high risk" * (request.risk == "high"), "$error"), width)
 
 
-def is_green(state: State, request: Request) -> bool:
-    """Whether a batch may approve it."""
-    if request.kind != "patch" or request.risk != "low":
-        return False
-    patch = candidate_of(state, request).patches[-1]
-    checked = bool(patch.evidence and patch.evidence.passed and patch.evidence.verified)
-    return checked and {review.verdict for review in patch.reviews.values()} == {"approve"}
-
-
 def _name(request: Request) -> str:
     return NAMES.get(row := row_of(request), row)
 

@@ -12,20 +12,20 @@ from coordinator.reports.spans import row_of
 from coordinator.tui.actions import SCREENS, Action
 from coordinator.tui.alerts import Alerts
 from coordinator.tui.live_session import LiveSession
-from coordinator.tui.screens.base import KeyBar
+from coordinator.tui.screens.base import BaseScreen, KeyBar
 from coordinator.tui.screens.dialogs import Notice
 from coordinator.tui.screens.session.controls import Controls
 from coordinator.tui.screens.session.detail.pane import Detail
 from coordinator.tui.screens.session.facts import facts
 from coordinator.tui.screens.session.header import Banner, Header
-from coordinator.tui.screens.session.requests import RequestList, is_green
+from coordinator.tui.screens.session.requests import RequestList
 from coordinator.tui.screens.session.tasks import TaskList
 from coordinator.tui.widgets.panes import WrappedText
 from coordinator.tui.widgets.text import literal, update_title
 from coordinator.tui.widgets.virtual_list import VirtualList
 
 
-class SessionScreen(Controls):
+class SessionScreen(BaseScreen[None]):
     SCOPES = SCREENS["main"]
     AUTO_FOCUS = ""
     VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]
@@ -37,7 +37,7 @@ class SessionScreen(Controls):
         self.needs, self.tasks, self.detail = RequestList(live), TaskList(live), Detail(live, self)
         self.acceptance = WrappedText(id="acceptance", classes="pane")
         self.finder = Input(compact=True, id="finder")
-        self.handlers = {"detail": self.detail}
+        self.parts = [self.detail, Controls(live, self.tasks)]
         self._postponed: set[str] = set()  # requests that were opened, and left for later
 
     def compose(self) -> ComposeResult:
@@ -125,14 +125,15 @@ class SessionScreen(Controls):
             return None if name in ("back", "help", "quit") else ""
         if name == "next" and not self.live.requests:
             return "Nothing waits for you."
-        if name == "batch" and not any(is_green(self.live.state, r) for r in self.live.requests):
+        if name == "batch" and not self.live.green_patches:
             return "No patch that waits is both green and low risk."
         if name == "back":
             return None if self._in_detail or self.tasks.filter else ""
         if name == "open" and self._in_detail:
             return None if self.detail.can_fold else ""
-        reason = self.detail.why_not(name)
-        return super().why_not(name) if reason is None else reason
+        if name == "find" and self._in_detail and self.detail.tab != "activity":
+            return ""
+        return super().why_not(name)
 
     def label(self, action: Action) -> str:
         if action.name == "open":

@@ -15,7 +15,7 @@ from coordinator.domain.session.requests import Request
 from coordinator.domain.text import first_line
 from coordinator.journal.logs import PLANNER_LOG
 from coordinator.tui.live_session import LiveSession
-from coordinator.tui.screens.base import BaseScreen
+from coordinator.tui.screens.base import BaseScreen, Part
 from coordinator.tui.screens.session.detail.activity import Activity
 from coordinator.tui.screens.session.detail.subject import Subject
 from coordinator.tui.screens.session.detail.tests import Tests
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 TABS = ["activity", "tests", "diff", "brief"]
 
 
-class Detail(Vertical):
+class Detail(Vertical, Part):
     def __init__(self, live: LiveSession, page: BaseScreen[None]) -> None:
         super().__init__(classes="pane")
         self.live, self.page = live, page
@@ -125,7 +125,6 @@ class Detail(Vertical):
             "follow": in_log and not self.activity.following,
             "earlier": in_log and self.activity.search_text,
             "later": in_log and self.activity.search_text,
-            "find": in_log or not self.page.has_class("-detail"),
             "candidate": task and len(task.candidates) > 1,
         }
         return None if possible.get(name, True) else ""

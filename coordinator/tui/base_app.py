@@ -1,0 +1,56 @@
+"""What a screen may ask of the app. It names no screen, so that every screen can import it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from textual.app import App
+from textual.notifications import SeverityLevel
+
+from coordinator.client.session import Session
+from coordinator.domain.text import visible
+from coordinator.settings.layers import load_settings
+from coordinator.workspace.git.locate import Location
+
+
+class BaseApp(App[str], inherit_bindings=False):
+    def __init__(self, location: Location, flags: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.location = location
+        self.flags: dict[str, Any] = {}
+        self.add_flags(flags)
+
+    def add_flags(self, flags: Mapping[str, Any]) -> None:
+        self.flags |= flags
+        self.settings = load_settings(self.location.root, self.flags)
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.settings.model or self.settings.agent)
+
+    def open_session(self, session: Session) -> None:
+        raise NotImplementedError
+
+    def go_home(self) -> None:
+        raise NotImplementedError
+
+    def set_terminal_title(self, title: str) -> None:
+        if title != self.title:
+            self.title = title
+            self.write_to_terminal(f"\x1b]2;{visible(title)}\x07")
+
+    def write_to_terminal(self, sequence: str) -> None:
+        if self._driver:  # Textual has no public way to send a sequence of one's own
+            self._driver.write(sequence)
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Never markup, whatever a widget asks for: most messages quote outside text."""
+        text = "\n".join(filter(None, (title, message)))
+        super().notify(visible(text), severity=severity, timeout=timeout, markup=False)
