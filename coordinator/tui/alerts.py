@@ -17,7 +17,8 @@ class Alerts:
 
     def update(self) -> None:
         waiting, goal = len(self.live.requests), first_line(self.live.state.start.goal, 60)
-        self.app.set_terminal_title(f"({waiting}) " * (waiting > 0) + f"coordinator: {goal}")
+        count = f"({waiting}) " if waiting else ""
+        self.app.set_terminal_title(f"{count}coordinator: {goal}")
         messages = self._messages()
         if fresh := [text for key, text in messages.items() if key not in self._known]:
             self._alert(visible(first_line(fresh[0])))

@@ -79,7 +79,7 @@ class AskScreen(RequestScreen[PermissionRequest | FailureRequest | BudgetRequest
             prose.section(why, request.reasons),
             prose.section("Its scope now", task.scope if task and paths else ()),
             prose.section("Its task", [task.spec.title] if task else ()),
-            prose.section("Spent so far", [spent] * (request.kind == "budget")),
+            prose.section("Spent so far", [spent] if request.kind == "budget" else []),
         )
 
     def _command(self, command: str) -> Content:

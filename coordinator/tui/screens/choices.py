@@ -80,7 +80,7 @@ def _command(request: CommandRequest) -> Choices:
             "approve": Choice("Run", "These commands run, as you, outside the sandbox."),
             "reject": Choice("Refuse", "Nothing is pushed, and the landing is open again."),
         }
-    network = ", with the network open to it" * request.network
+    network = ", with the network open to it" if request.network else ""
     return {
         "approve": Choice("Allow once", f"The command runs this once{network}."),
         "remember": Choice(

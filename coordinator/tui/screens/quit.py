@@ -28,13 +28,13 @@ class Quit(Notice):
 def outcome(state: State) -> str:
     assert state.end
     branch = state.start.branch
+    merged = f" What merged is on {branch}." if state.history else ""
     return {
         "landed": f"✓ Landed on {state.start.start_branch}.",
         "pull request": f"✓ The pull request is open: {state.end.url}",
         "kept": f"✓ The result is on the branch {branch}.",
         "nothing merged": "✗ The session ended with nothing merged.",
-        "abandoned": "✗ The session ended early."
-        + f" What merged is on {branch}." * bool(state.history),
+        "abandoned": f"✗ The session ended early.{merged}",
     }[state.end.ending]
 
 

@@ -9,9 +9,15 @@ MOST_LANES = 5  # any further ones share the last column
 
 # By what leaves the cell: up, down, left, right.
 JOINTS = {
-    "": " ", "u": "│", "ud": "│", "lr": "─", "ul": "╯", "ur": "╰", "ulr": "┴",
-    "udl": "┤", "udr": "├", "udlr": "┼",
-}  # fmt: skip
+    "u": "│",
+    "ud": "│",
+    "ul": "╯",
+    "ur": "╰",
+    "ulr": "┴",
+    "udl": "┤",
+    "udr": "├",
+    "udlr": "┼",
+}
 
 
 def ordered(edges: Edges) -> list[str]:
@@ -60,11 +66,12 @@ def _row(lane: int, joined: Collection[int], going: Collection[int]) -> tuple[st
 
     def cell(at: int) -> str:
         if at in joined:
-            joint = JOINTS["u" + "d" * (at in going) + "l" * (at > left) + "r" * (at < right)]
+            exits = {"u": True, "d": at in going, "l": at > left, "r": at < right}
+            joint = JOINTS["".join(side for side, leaves in exits.items() if leaves)]
         elif at in going:
-            joint = "┆" if crowded and at == last else JOINTS["ud"]
+            joint = "┆" if crowded and at == last else "│"
         else:
-            joint = JOINTS["lr" * (left < at < right)]
+            joint = "─" if left < at < right else " "
         return joint + ("─" if left <= at < right else " ")
 
     line = "".join(map(cell, range(max({right, *going}) + 1)))[:-1]

@@ -35,7 +35,7 @@ class WrappedText(Widget):
     def _lines(self, width: int) -> list[Content]:
         lines = []
         for line in self.text.split("\n", allow_blank=True):
-            hang = 2 * bool(ITEM.match(line.plain))
+            hang = 2 if ITEM.match(line.plain) else 0
             first, *rest = line[hang:].wrap(max(2, width - hang)) or [Content()]
             lines += [line[:hang] + first, *(Content(" " * hang) + more for more in rest)]
         return lines

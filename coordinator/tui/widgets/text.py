@@ -17,9 +17,10 @@ def one_line(text: str, style: str = "") -> Content:
 
 def spread(left: Content, right: Content, width: int) -> Content:
     """One line of exactly `width` cells. The left part gives way."""
-    room = max(0, width - right.cell_length - bool(right))
-    line = left.truncate(room, ellipsis=True, pad=True) + " " * bool(right) + right
-    return line.truncate(width)
+    if right:
+        right = " " + right
+    room = max(0, width - right.cell_length)
+    return (left.truncate(room, ellipsis=True, pad=True) + right).truncate(width)
 
 
 def column(text: str, width: int, style: str = "") -> Content:

@@ -61,7 +61,7 @@ class LineView(ScrollView, can_focus=True):
 
     def _shown(self, y: int, width: int) -> DrawnLine:
         return self.shown_at(y, width - 2) or DrawnLine(
-            literal(self.empty() * (y == 0), "$text-muted")
+            literal(self.empty() if y == 0 else "", "$text-muted")
         )
 
 

@@ -47,7 +47,8 @@ class Amendments(Part):
         number = row.hunk or 0
         changed = [line for line in row.file.hunks[number].lines if line.kind != " "]
         lines = [f"{line.kind} {first_line(line.text, 66)}" for line in changed[:8]]
-        lines += [f"… and {len(changed) - 8:,} more lines"] * (len(changed) > 8)
+        if len(changed) > 8:
+            lines.append(f"… and {len(changed) - 8:,} more lines")
         where = f"Hunk {number + 1} of {len(row.file.hunks)} in {row.file.path}:"
         body = "\n".join([where, "", *lines, "", AGAIN])
         confirm(self.app, "Drop this hunk?", body, lambda: self._amend(row.file.path, number))

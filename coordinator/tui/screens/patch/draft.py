@@ -60,7 +60,8 @@ class ReviewDraft:
         """In place of the one on that line. With no words, it only takes that one away."""
         if old := self.comment_at(comment.place):
             self.comments.remove(old)
-        self.comments += [comment] * bool(comment.text)
+        if comment.text:
+            self.comments.append(comment)
         self._save()
 
     def with_comments(self, words: str) -> str:

@@ -17,7 +17,7 @@ def evidence(task: TaskState, patch: Patch) -> Content:
     scope = (
         f"✗ outside its scope: {', '.join(out_of_scope)}" if out_of_scope else "✓ inside its scope"
     )
-    edited = ["! you have edited it"] * (patch.submitted.by == "person")
+    edited = ["! you have edited it"] if patch.submitted.by == "person" else []
     return prose.document(
         prose.section("", map(prose.marked, [*_checks(patch), scope, *edited])),
         prose.section(f"{patch.risk.tier.capitalize()} risk", prose.items("!", patch.risk.reasons)),
@@ -39,7 +39,8 @@ def digest(patch: Patch) -> Content:
         "risk": len(patch.risk.reasons + delivery.risks + warnings),
     }
     lines = [checks[0], *(f"! {counted(n, noun)}" for noun, n in counts.items() if n)]
-    lines += [f"! {len(delivery.not_covered)} not covered"] * bool(delivery.not_covered)
+    if delivery.not_covered:
+        lines.append(f"! {len(delivery.not_covered)} not covered")
     return Content("  ").join(map(prose.marked, lines))
 
 
@@ -47,7 +48,7 @@ def findings(patch: Patch) -> list[Note]:
     return [
         Note(
             Place(found.path, found.line),
-            role + f" ({found.severity})" * bool(found.severity),
+            f"{role} ({found.severity})" if found.severity else role,
             text,
         )
         for role, review in patch.reviews.items()

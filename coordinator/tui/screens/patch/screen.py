@@ -49,19 +49,23 @@ class PatchScreen(RequestScreen[PatchRequest]):
 
     def subject(self) -> Content:
         candidates, work = self.task_state.candidates, self.work
-        which = f"candidate {work.candidate + 1} of {len(candidates)}" * (len(candidates) > 1)
-        attempt = f"attempt {work.attempt}" * (not self.narrow)
-        title = self.task_state.spec.title * (not self.narrow)
+        which = (
+            f"candidate {work.candidate + 1} of {len(candidates)}" if len(candidates) > 1 else ""
+        )
+        attempt = "" if self.narrow else f"attempt {work.attempt}"
+        title = "" if self.narrow else self.task_state.spec.title
         facts = which, attempt, self.patch.commit[:7], prose.risk(self.request.risk), title
         return prose.headline("Review", literal(work.task, "bold"), *facts)
 
     def figures(self) -> Content:
         comments = len(self.draft.comments)
-        unsent = f"{counted(comments, 'comment')} to send   " * bool(comments)
+        unsent = f"{counted(comments, 'comment')} to send   " if comments else ""
         return Content.styled(unsent, "$primary") + prose.size(self.patch)
 
     def effect_line(self) -> Content:
-        lines = [super().effect_line(), *[digest(self.patch)] * self._crowded]
+        lines = [super().effect_line()]
+        if self._crowded:
+            lines.append(digest(self.patch))
         if self.since.active and self.since.earlier:
             only = f"Showing only what changed since {self.since.earlier.commit[:7]}."
             lines.append(literal(f"{only} An approval covers the whole patch.", "$warning"))
@@ -70,7 +74,7 @@ class PatchScreen(RequestScreen[PatchRequest]):
     def pane_keys(self) -> dict[Widget, list[str]]:
         first = ["patch.comment", "patch.since", "patch.candidates", "patch.seen", "diff.split"]
         then = ["patch.drop_hunk", "patch.edit", "patch.shell", "patch.next_note"]
-        turn = ["sheet.pane"] * self.narrow  # the footer has no room for it then
+        turn = ["sheet.pane"] if self.narrow else []  # the footer has no room for it then
         return {
             self.diff: turn + first + then,
             self.diff.file_list: ["diff.next_file", "patch.drop_file"],
@@ -98,7 +102,7 @@ class PatchScreen(RequestScreen[PatchRequest]):
     def confirmations(self) -> list[str]:
         comments = len(self.draft.comments)
         lost = f"Approving does not send your {counted(comments, 'comment')}."
-        return super().confirmations() + [lost] * bool(comments)
+        return super().confirmations() + ([lost] if comments else [])
 
     def reply_hint(self) -> str:
         comments = self.draft.comments

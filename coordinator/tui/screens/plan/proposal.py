@@ -58,7 +58,7 @@ class Proposal:
         task = self.tasks[id]
         turns = ", ".join(self.overlapping(id))
         note = f"Its scope overlaps that of {turns}, so they run one after another."
-        scope = [*map(literal, task.scope), *prose.items("!", [note] * bool(turns))]
+        scope = [*map(literal, task.scope), *prose.items("!", [note] if turns else [])]
         return literal(task.title, "bold") + "\n" + prose.brief(task, scope)
 
     def with_task(self, task: Task, instead_of: str | None) -> Plan:
@@ -75,8 +75,10 @@ class Proposal:
 
     def _note(self, id: str) -> str:
         """How a task relates to earlier plans. On the first plan, there is nothing to say."""
+        if id not in self.state.tasks:
+            return "new" if self.state.tasks else ""
         if id in self.own:
-            return "replaced" if id in self.state.tasks else "new" * bool(self.state.tasks)
+            return "replaced"
         task = self.state.tasks[id]
         return f"kept, {task.outcome or ('under way' if task.under_way else 'pending')}"
 

@@ -69,9 +69,8 @@ class PlanScreen(RequestScreen[PlanRequest]):
         return prose.headline("Further plan" if self.state.plans else "Plan", self.state.start.goal)
 
     def figures(self) -> Content:
-        return Content.styled("edited   " * self.edited, "$primary") + counted(
-            len(self.proposal.own), "task"
-        )
+        edited = Content.styled("edited   " if self.edited else "", "$primary")
+        return edited + counted(len(self.proposal.own), "task")
 
     def outdated(self) -> str | None:
         reason = super().outdated()
@@ -86,7 +85,7 @@ class PlanScreen(RequestScreen[PlanRequest]):
 
     def pane_keys(self) -> dict[Widget, list[str]]:
         keys = ["plan.detail", "plan.edit", "plan.add", "plan.drop", "plan.editor"]
-        return {self.listing: keys, self.detail: keys[:2] * (self.focused is self.detail)}
+        return {self.listing: keys, self.detail: keys[:2] if self.focused is self.detail else []}
 
     def label(self, action: Action) -> str:
         back = action.name == "detail" and self.focused is not self.listing
@@ -169,8 +168,8 @@ class PlanScreen(RequestScreen[PlanRequest]):
         lane = Content.assemble(
             (before, "$text-muted"), "○" if own else "·", (after, "$text-muted")
         )
-        name = column(id, min(18, max(map(len, proposal.tasks))), "bold" * own)
+        name = column(id, min(18, max(map(len, proposal.tasks))), "bold" if own else "")
         title = one_line(proposal.tasks[id].title, "$text-muted")
-        turns = Content.styled("overlaps" * bool(proposal.overlapping(id)), "$warning")
+        turns = Content.styled("overlaps" if proposal.overlapping(id) else "", "$warning")
         notes = Content("  ").join(filter(None, [turns, Content(proposal.notes[id])]))
         return spread(lane + " " + name + " " + title, notes, width)

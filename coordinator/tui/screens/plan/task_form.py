@@ -87,7 +87,7 @@ class TaskForm(Dialog[None]):
         return {key: value for key, value in self.before.items() if key not in FIELDS}
 
     def _shown(self, key: str) -> str:
-        value = self.before.get(key, "executor" * (key == "role"))
+        value = self.before.get(key, "executor" if key == "role" else "")
         return visible("\n".join(value) if key in LISTS else value)
 
     def _value(self, key: str) -> Any:

@@ -22,11 +22,12 @@ class Header(Bar):
     def text(self, width: int) -> Content:
         state, waiting = self.live.state, len(self.live.requests)
         goal = one_line(first_line(state.start.goal, 300), "bold")
-        name = literal("coordinator  " * (width >= 90), "bold $primary")
+        name = literal("coordinator  " if width >= 90 else "", "bold $primary")
+        verb = "needs" if waiting == 1 else "need"
         totals = _joined(
-            literal(f"◆ {waiting} need{'s' * (waiting == 1)} you" * (waiting > 0), "bold $warning"),
+            literal(f"◆ {waiting} {verb} you" if waiting else "", "bold $warning"),
             literal(merged_so_far(state)),
-            literal(_budget(state), "$error" * state.over_budget),
+            literal(_budget(state), "$error" if state.over_budget else ""),
         )
         base = f"{state.start.start_branch or 'detached'}@{state.start.base[:7]}"
         setup = _joined(one_line(base, "$text-muted"), sandbox(state))

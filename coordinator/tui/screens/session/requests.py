@@ -53,7 +53,7 @@ class RequestList(VirtualList):
             (f" {VERBS[request.kind]}  ", glyph.style),
             _summary(self.live.state, request),
         )
-        return spread(left, literal("high risk" * (request.risk == "high"), "$error"), width)
+        return spread(left, literal("high risk" if request.risk == "high" else "", "$error"), width)
 
 
 def _name(request: Request) -> str:

@@ -57,7 +57,7 @@ class TaskList(VirtualList):
             self._widths = _width([*NAMES.values(), *shown]), _width(["reporter", *roles])
             self.set_count(len(self._rows))
             self.select(selected)
-        matching = f" · {len(shown)} matching {self.filter}" * bool(self.filter)
+        matching = f" · {len(shown)} matching {self.filter}" if self.filter else ""
         update_title(self, literal(f"Tasks{matching}"))
         self.redraw()
 

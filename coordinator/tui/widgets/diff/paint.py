@@ -54,7 +54,8 @@ class Painter:
 
     def _lines(self, row: Row) -> list[Text]:
         if row.kind == "file":
-            return [Text()] * (row.file is not self.first) + self._heading(row.file)
+            gap = [] if row.file is self.first else [Text()]
+            return gap + self._heading(row.file)
         if row.kind == "code":
             return self._code(row)
         if row.kind == "note":
@@ -69,8 +70,8 @@ class Painter:
         text = Text.assemble(
             ("✓ " if file.path in self.seen else "  ", self.style("plus")),
             (f"{file.status[0].upper()} {visible(file.path)} ", Style(bold=True)),
-            (f" +{file.added}" * bool(file.added), self.style("plus")),
-            (f" -{file.removed}" * bool(file.removed), self.style("minus")),
+            (f" +{file.added}" if file.added else "", self.style("plus")),
+            (f" -{file.removed}" if file.removed else "", self.style("minus")),
         )
         return [self._padded(line, "file") for line in text.wrap(self.console, self.width)]
 

@@ -120,7 +120,7 @@ class DiffView(ScrollView, can_focus=True):
         """A file's heading goes to the top, and a line a little below it."""
         if self.rows:
             self._move(self._find(place))
-            self.scroll_to(y=self._tops[self.cursor] - 3 * bool(place.line), animate=False)
+            self.scroll_to(y=self._tops[self.cursor] - (3 if place.line else 0), animate=False)
 
     def toggle_split(self) -> None:
         self.split = not self.split

@@ -54,7 +54,7 @@ def _call(item: Item, width: int, search_text: str) -> list[Content]:
 
 def _result(result: Line | None, running: bool) -> Content:
     if not result:
-        return literal("● running" * running, "$primary")
+        return literal("● running" if running else "", "$primary")
     if result.mark == Mark.FAILED:
         return literal(f"✗ {result.text}", "$error")
     return literal(result.text or "done", "$text-muted")

@@ -44,9 +44,12 @@ class Subject:
         if not (task and work):
             return NAMES.get(self.row, self.row)
         most = self.session.state.limits.max_attempts + work.attempts_at_reset
-        attempt = f" · attempt {min(work.attempt, most)} of {most}" * task.under_way
-        candidate = f" · candidate {work.candidate + 1} of {len(task.candidates)}"
-        return task.id + candidate * (len(task.candidates) > 1) + attempt
+        title = task.id
+        if len(task.candidates) > 1:
+            title += f" · candidate {work.candidate + 1} of {len(task.candidates)}"
+        if task.under_way:
+            title += f" · attempt {min(work.attempt, most)} of {most}"
+        return title
 
     @property
     def summary(self) -> str:

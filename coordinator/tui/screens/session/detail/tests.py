@@ -92,7 +92,7 @@ def _check(result: CheckResult) -> Entry:
 
 def _tests(results: Sequence[CheckResult], labels: Mapping[str, Label]) -> Iterator[Entry]:
     def entry(case: CaseResult) -> Entry:
-        plain = "skipped" if case.outcome == "skipped" else "flaky" * case.flaky
+        plain = "skipped" if case.outcome == "skipped" else "flaky" if case.flaky else ""
         return Entry(GLYPHS[case.outcome], case.name, labels.get(case.name, plain), case.output)
 
     yield from map(entry, cases(results, "failed").values())
