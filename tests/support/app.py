@@ -5,6 +5,8 @@ import os
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import pytest
+
 from coordinator.tui.app import CoordinatorApp
 from coordinator.workspace.git.locate import locate
 
@@ -50,7 +52,7 @@ class User:
         try:
             await asyncio.wait_for(self.until(lambda: self.screen == expected), 10)
         except TimeoutError:
-            assert self.screen == expected
+            pytest.fail(f"The screen is not {snapshot.name}:\n{self.screen}")
 
 
 @asynccontextmanager

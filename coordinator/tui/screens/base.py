@@ -16,6 +16,8 @@ from coordinator.tui.keymap import actions_in, shown
 from coordinator.tui.widgets.text import literal, spread
 from coordinator.tui.widgets.virtual_list import Bar
 
+WIDE = 100  # columns; with fewer, a screen shows one pane at a time
+
 Result = TypeVar("Result")
 
 
@@ -33,7 +35,7 @@ class BaseScreen(Screen[Result]):
     """Has the actions of its scopes. Each is run by one of its parts, itself, or the app."""
 
     SCOPES: ClassVar[tuple[str, ...]] = ("app",)
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]
 
     parts: Sequence[Part] = ()
 

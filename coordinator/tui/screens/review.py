@@ -8,7 +8,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from coordinator.tui.live_session import LiveSession
-from coordinator.tui.screens.base import BaseScreen, KeyBar
+from coordinator.tui.screens.base import WIDE, BaseScreen, KeyBar
 from coordinator.tui.widgets.text import literal, update_text
 
 
@@ -76,7 +76,7 @@ class ReviewScreen(BaseScreen[None]):
 
     @property
     def narrow(self) -> bool:
-        return self.has_class("-narrow")
+        return self.app.size.width < WIDE  # the class "-narrow" comes only after the first frame
 
     def why_not(self, name: str) -> str | None:
         return "" if name == "pane" and len(self.query(".pane")) < 2 else super().why_not(name)
