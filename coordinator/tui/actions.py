@@ -97,6 +97,7 @@ ACTIONS = [
     Action("main.facts", "i", "Facts", "Show the whole goal, the branch and the sandbox's gaps"),
     Action("main.limits", "L", "Limits", "Change the parallelism and the budget"),
     Action("main.stop", "S", "Pause session", "Pause the whole session"),
+    Action("main.end", "X", "End session", "Close the session for good; its work stays in git"),
     Action("main.home", "H", "Home", "Leave for another goal or session; work under way goes on"),
 
     Action("detail.activity", "1", "Activity", "Show what the agent says and does, as it streams"),

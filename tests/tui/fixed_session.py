@@ -66,6 +66,17 @@ LABELS = {
 }
 
 
+def plan_of(graph, title="Build the {}", **more):
+    tasks = [
+        Task(
+            id=id, title=title.format(id), description="As the goal says.", depends_on=needs,
+            scope=(f"src/{id}.py",), acceptance=["An over-limit request gets 429."], **more,
+        )
+        for id, needs in graph.items()
+    ]  # fmt: skip
+    return Plan(summary="Limit each client.", tasks=tasks)
+
+
 class FixedSession:
     def __init__(self, repo, goal="Add rate limiting", id="20270115-080000-0000", **start):
         location = locate(repo.path)
@@ -100,18 +111,11 @@ class FixedSession:
         facts = {"pid": 1, "user": "you", "model": "a-model", "flags": {}, "standing": []}
         self.add(ev.EngineStarted(sandbox=sandbox, gaps=list(gaps), limits=LIMITS, **facts | more))
 
-    def plan(self, graph, title="Build the {}", **more):
-        tasks = [
-            Task(
-                id=id, title=title.format(id), description="As the goal says.", depends_on=needs,
-                scope=(f"src/{id}.py",), acceptance=["An over-limit request gets 429."], **more,
-            )
-            for id, needs in graph.items()
-        ]  # fmt: skip
+    def plan(self, graph, **more):
         self.add(
             ev.ChecksFinished(commit="4f2a91c" * 5, results=[], seconds=4),
             ev.BaselineAccepted(),
-            ev.PlanProposed(plan=Plan(summary="Limit each client.", tasks=tasks), by="planner"),
+            ev.PlanProposed(plan=plan_of(graph, **more), by="planner"),
             ev.PlanApproved(),
             after=4,
         )

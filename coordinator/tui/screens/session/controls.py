@@ -4,7 +4,7 @@ from typing import Literal
 
 from coordinator.domain.lifecycle.refusals import refusal
 from coordinator.domain.session.graph import dependents
-from coordinator.domain.session.orders import Say, Steer, Stop, TaskOrder
+from coordinator.domain.session.orders import End, Say, Steer, Stop, TaskOrder
 from coordinator.domain.session.state import PLANNER
 from coordinator.domain.text import listing
 from coordinator.journal.logs import PLANNER_LOG
@@ -30,6 +30,8 @@ class Controls(Part):
         state, running = self.live.state, self.live.engine == "running"
         if name == "resume":
             return "" if running or state.end else None
+        if name == "end":
+            return refusal(state, End())
         if name in ("stop", "limits"):
             idle = name == "stop" and not running
             return refusal(state, Stop()) or ("The session is already paused." if idle else None)
@@ -102,6 +104,11 @@ class Controls(Part):
 
     def action_stop(self) -> None:
         self.tasks.run_worker(self.live.pause())
+
+    def action_end(self) -> None:
+        kept = f"Whatever has merged stays on {self.live.state.start.branch}."
+        body = f"The agents stop, nothing lands, and the session cannot be resumed. {kept}"
+        confirm(self.app, "End the session?", body, lambda: self.live.send(End()))
 
     def action_resume(self) -> None:
         self.live.start_engine()

@@ -100,6 +100,18 @@ async def test_quitting_asks_and_can_leave_the_agents_working(team, supervise):
     assert "work on" in user.app.return_value and team.session.id in user.app.return_value
 
 
+async def test_ending_the_session_asks_first_and_stops_the_agents(team, supervise):
+    gated(team)
+    async with supervise("plan") as user:
+        await user.sees("│ at the gate")
+        await user.press("X", "enter")
+        await user.sees("End the session?")
+        assert not team.state.end
+        await user.press("y")
+        await user.sees("The session ended early.")
+    assert team.state.end.ending == "abandoned"
+
+
 async def test_an_ended_session_says_where_the_result_is(team, supervise):
     team.plans(one_file("tax"))
     async with supervise("plan", "patch", "land") as user:

@@ -140,7 +140,7 @@ async def requests_raise_alerts(user, team):
     assert written == ["\x1b]2;(1) coordinator: Improve the shop\a", "\a"]
     assert (team.root / "note").read_text() == f"tax needs you: {QUESTION}"
 
-    user.app.choose({"alert": "desktop"})
+    user.app.add_flags({"alert": "desktop"})
     await user.press("enter", "a")
     await user.until(lambda: "\x1b]9;coordinator: tax needs you: Why?\a" in written)
 

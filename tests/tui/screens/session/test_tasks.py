@@ -1,5 +1,6 @@
 from coordinator.domain.session import events as ev
-from tests.tui.fixed_session import FixedSession
+from coordinator.domain.session.requests import Job, PlanRequest
+from tests.tui.fixed_session import FixedSession, plan_of
 
 CHAINS = {f"c{c}-{n}": [f"c{c}-{n - 1}"] * (n > 0) for c in range(20) for n in range(10)}
 
@@ -68,3 +69,30 @@ async def test_outside_text_is_shown_as_text(repo, watch):
         fixed_session.add(ev.OrderRefused(order="Say", reason=f"refused {odd}"))
         await user.sees(f"asked {seen}", f"refused {seen}")
         assert "\x1b" not in user.screen and "\u202e" not in user.screen
+
+
+async def test_a_task_is_drawn_after_a_later_plan_has_dropped_what_it_needs(fixed_session, watch):
+    fixed_session.plan({"one": [], "two": ["one"]})
+    fixed_session.add(
+        ev.TaskEnded(task="two", outcome="rejected", reason="Cancelled."),
+        ev.PlanRequested(task="one"),
+    )
+    fixed_session.plan({"three": []})
+    assert list(fixed_session.open().state.tasks) == ["two", "three"]
+    async with watch(fixed_session) as user:
+        await user.press("down", "4")
+        await user.sees("✗ two", "○ three", "Starts after")
+        await user.press("t")
+        await user.sees("Timeline", "two", "three")
+        await user.press("escape")
+        plan = plan_of({"four": []})
+        fixed_session.add(
+            ev.PlanRequested(),
+            ev.PlanProposed(plan=plan, by="planner"),
+            ev.RequestOpened(request=PlanRequest(id="r1", job=Job("plan"), summary=plan.summary)),
+        )
+        await user.sees("review plan")
+        await user.press("n")
+        await user.sees("Further plan", "kept, rejected", "Build the two")
+        await user.press("j")
+        await user.sees("○ four")
