@@ -8,10 +8,10 @@ from tests.support.team import Team
 
 @pytest.fixture(autouse=True)
 def _own_settings(tmp_path_factory, monkeypatch):
-    """No test sees the developer's settings, sessions or provider keys."""
+    """No test sees the developer's settings, sessions, provider keys or desktop."""
     for name in list(os.environ):
         personal = name.startswith("COORDINATOR_") and not name.startswith("COORDINATOR_TEST_")
-        if personal or name in MODEL_BY_KEY:
+        if personal or name in (*MODEL_BY_KEY, "DISPLAY", "WAYLAND_DISPLAY"):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("COORDINATOR_HOME", str(folder / "state"))

@@ -1,6 +1,7 @@
 """The engine as a process's whole work: for `run`, and for the one that the app starts."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from coordinator.domain.session.requests import Standing
 from coordinator.engine.session import run_engine
 from coordinator.engine.signals import until_signalled
 from coordinator.journal.folder import SessionFolder
+from coordinator.models.background_import import preload
 
 
 def run_until_idle(
@@ -44,10 +46,22 @@ def run_until_idle(
     return {"done": 0, "failed": 1}.get(session.status, 3)
 
 
-if __name__ == "__main__":  # as `client.start_engine` runs it
+def main() -> None:
+    """The detached engine. `client.start_engine` names its session on standard input."""
+    if "--preload" in sys.argv:
+        preload()
+    if not (orders := json.loads(sys.stdin.read() or "{}")):
+        return  # a spare that was not needed
+    folder = SessionFolder(Path(orders.pop("folder")))
+    with folder.engine_output.open("ab") as output:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(output.fileno(), stream.fileno())
     try:
-        session = Session(SessionFolder(Path(sys.argv[1])))
-        run_until_idle(session, **json.loads(sys.argv[2]), stay_for_apps=True)
+        run_until_idle(Session(folder), **orders, stay_for_apps=True)
     except UsageError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

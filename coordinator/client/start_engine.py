@@ -1,35 +1,40 @@
 """Starting a session's engine apart from the terminal."""
 
 import json
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from contextlib import suppress
+from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, Any
 
 from coordinator.client.session import Session
 from coordinator.domain.session.requests import Standing
 
 
+def spare_engine() -> Popen[bytes]:
+    """An engine with no session yet, which loads its libraries meanwhile. It ends with us."""
+    return _start(DEVNULL, "--preload")
+
+
 def launch_engine(
-    session: Session, flags: Mapping[str, Any] = {}, standing: Sequence[Standing] = ()
-) -> subprocess.Popen[bytes]:
+    session: Session,
+    flags: Mapping[str, Any] = {},
+    standing: Sequence[Standing] = (),
+    spare: Popen[bytes] | None = None,
+) -> Popen[bytes]:
     """It lives while there is work, or while an app announces itself on `viewers_lock`.
 
     It exits with 2 if it cannot start, and `folder.engine_output` then says why.
     """
-    options = json.dumps({"flags": dict(flags), "standing": list(standing)})
+    orders = {"folder": str(session.folder.path), "flags": dict(flags), "standing": list(standing)}
     with session.folder.engine_output.open("wb") as output:
-        return subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "coordinator.cli.engine",
-                str(session.folder.path),
-                options,
-            ],
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
+        engine = spare if spare and spare.poll() is None else _start(output)
+    assert engine.stdin
+    with suppress(BrokenPipeError), engine.stdin:  # its exit status will tell
+        engine.stdin.write(json.dumps(orders).encode())
+    return engine
+
+
+def _start(output: int | IO[bytes], *arguments: str) -> Popen[bytes]:
+    command = [sys.executable, "-P", "-m", "coordinator.cli.engine", *arguments]
+    return Popen(command, stdin=PIPE, stdout=output, stderr=output, start_new_session=True)

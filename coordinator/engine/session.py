@@ -19,6 +19,7 @@ from coordinator.domain.session.state import State
 from coordinator.domain.settings import FROZEN_KEYS, Settings
 from coordinator.engine.context import SessionContext
 from coordinator.engine.jobs.cleanup import clean_up, remove_strays
+from coordinator.engine.notify import notifying
 from coordinator.engine.scheduler import Scheduler
 from coordinator.engine.task.route import routing_warning
 from coordinator.engine.wiring import build_context
@@ -72,6 +73,8 @@ async def run_engine(
         try:
             await _recover(ctx)
             stack.push_async_callback(blocking, remove_strays, ctx.recorder, ctx.pool)
+            if not (gateway or state.end or ending):  # nobody waits for the demo or an eval
+                await stack.enter_async_context(notifying(recorder, settings))
             if not state.end:
                 ctx.record(_started(state, ctx.services, flags, standing, stay_for_apps))
                 watched = folder.viewers_lock

@@ -58,6 +58,8 @@ def narrate(event: ev.Event) -> str | None:
             return f"{event.request}: {event.decision}, by {who}"
         case ev.OrderRefused():
             return f"Not carried out: {event.reason}"
+        case ev.NotifyFailed():
+            return f"Your `notify` command ended with {event.status}."
         case ev.ModelRetried():
             return f"{first_line(event.cause)}; trying again in {event.wait:.0f} s"
         case ev.TaskMerged():

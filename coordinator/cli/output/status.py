@@ -8,6 +8,7 @@ from coordinator.cli.output.events import size_of
 from coordinator.client.session import Session
 from coordinator.domain.checks.evidence import summary
 from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.lifecycle.news import in_best_order
 from coordinator.domain.lifecycle.stack import directly_under
 from coordinator.domain.lifecycle.status import merged_so_far, task_statuses, why_waiting
 from coordinator.domain.session.graph import blocked
@@ -15,6 +16,7 @@ from coordinator.domain.session.plan import Task
 from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import Patch, State, TaskState
 from coordinator.domain.text import clipped, cost, first_line
+from coordinator.reports.digest import digest
 
 REQUEST_FIELDS = ("id", "kind", "task", "commit", "risk", "summary", "reasons")
 LONGEST_TEXT = 1500
@@ -60,14 +62,19 @@ def status_text(session: Session) -> str:
     ]
     spent = f"{state.usage.tokens:,} tokens, {cost(state.usage)}"
     parts = [f"{overview(session)}\n{state.start.branch}  {spent}", "\n".join(rows)]
-    return "\n\n".join(filter(None, [*parts, what_next(session)]))
+    return "\n\n".join(filter(None, [*parts, _while_away(session), what_next(session)]))
+
+
+def _while_away(session: Session) -> str:
+    news = None if session.state.end else digest(session.state, session.journal)
+    return "\n  ".join(["While you were away:", *news.lines()]) if news else ""
 
 
 def what_next(session: Session) -> str:
     state = session.state
     if state.end:
         return _ending(session)
-    if requests := session.requests():
+    if requests := in_best_order(state, session.requests()):
         asked = "\n".join(_request_text(state, request) for request in requests)
         then = "" if session.engine_alive else ", then `coordinator run --resume`"
         return f"Needs you:\n{asked}\nAnswer with `coordinator approve|reply|reject ID`{then}."

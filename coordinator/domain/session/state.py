@@ -1,7 +1,7 @@
 """All that is known of a session. Only the fold changes it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from coordinator.domain.checks.results import Evidence, Risk
 from coordinator.domain.session import events as ev
@@ -125,6 +125,13 @@ class BranchCommit:
     merged: str | None = None  # the user's commit, where it is a merge of their branch
 
 
+class Moment(NamedTuple):
+    """A point in a session: an event's number, and what had been spent by then."""
+
+    seq: int
+    usage: Usage
+
+
 @dataclass
 class State:
     start: ev.SessionStarted
@@ -167,6 +174,7 @@ class State:
     landing: ev.LandingApproved | None = None
 
     usage: Usage = field(default_factory=Usage)
+    last_answer: Moment = field(default_factory=lambda: Moment(1, Usage()))  # of a person's
     extra_usd: float = 0.0
     extra_tokens: int = 0
 

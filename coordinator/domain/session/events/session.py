@@ -88,6 +88,12 @@ class OrderRefused(SessionEvent):
     reason: str
 
 
+class NotifyFailed(SessionEvent):
+    """The person's `notify` command did not succeed, so they may not have heard."""
+
+    status: int
+
+
 class CommandAllowed(SessionEvent):
     command: str
     network: bool

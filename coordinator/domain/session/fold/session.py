@@ -4,7 +4,7 @@ from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold.tasks import cancel_landing, end_task, new_task, outdate_report
 from coordinator.domain.session.graph import blocked
 from coordinator.domain.session.requests import Request
-from coordinator.domain.session.state import State
+from coordinator.domain.session.state import Moment, State
 
 
 def apply_to_session(state: State, event: ev.SessionEvent) -> None:
@@ -26,6 +26,8 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
         case ev.RequestAnswered():
             state.closed[event.request] = state.requests.pop(event.request)
             state.answers[event.request] = event
+            if event.by == "person":
+                state.last_answer = Moment(state.seq, state.usage)
         case ev.RequestWithdrawn():
             _withdraw(state, event.request)
         case ev.CommandAllowed():
