@@ -30,7 +30,8 @@ def verdict_on(
     online: bool = False,
 ) -> Verdict:
     """`network`: the command asks for it. `online`: it has it anyway, as an outside agent's do."""
-    state, confinement = services.recorder.state, services.sandbox.confinement
+    state, sandbox = services.recorder.state, services.sandbox
+    confinement = replace(sandbox.confinement, allowlist=sandbox.allowlist())
     rules = state.start.rules
     verdict = judge(
         command,

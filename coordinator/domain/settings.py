@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt
 
 from coordinator.domain.input_limits import MAX_CANDIDATES
+from coordinator.domain.network import Host, Port, Service
 from coordinator.domain.patches.scope import is_malformed
 from coordinator.domain.record import Record
 
@@ -39,6 +40,7 @@ class FrozenSettings(Record):
     setup: str | None = None
     copied: Annotated[Strings, AfterValidator(_paths)] = Field([], alias="copy")
     junit: str | None = None
+    services: dict[str, Service] = {}
     protect: Annotated[Strings, AfterValidator(_globs)] = []
     sandbox: Literal["auto", "bubblewrap", "landlock", "seatbelt", "none"] = "auto"
     hide: Strings = []
@@ -110,6 +112,8 @@ class Settings(FrozenSettings, Limits):
     agents: dict[str, AgentProgram] = {}
     cluster: Annotated[Cluster | None, BeforeValidator(_as_cluster)] = None
     work_ahead: bool | None = None  # by default, on in the app and off in `run`
+    local_ports: list[Port] = []
+    allow_hosts: Annotated[list[Host], BeforeValidator(_as_list)] = []
     retention_days: float = Field(30, ge=0)
     theme: Literal["dark", "light"] = "dark"
     keys: dict[str, str] = {}

@@ -14,11 +14,12 @@ from coordinator.workspace.worktrees.worktree import Worktree
 async def run_agent(agent: Agent) -> dict[str, Any]:
     if agent.state.submission is not None:
         return agent.state.submission
-    if agent.settings.agent or agent.state.outside_session:  # our loop cannot take that one over
-        from coordinator.agents.acp import loop  # only now, as it is slow to import
+    async with agent.services.sandbox.keep(agent.spec):
+        if agent.settings.agent or agent.state.outside_session:  # our loop cannot take that over
+            from coordinator.agents.acp import loop  # only now, as it is slow to import
 
-        return await loop.run_loop(agent)
-    return await run_loop(agent)
+            return await loop.run_loop(agent)
+        return await run_loop(agent)
 
 
 async def run_reader(

@@ -8,6 +8,7 @@ from pathlib import Path
 from coordinator.agents.agent import AgentServices
 from coordinator.agents.prompts import Prompts
 from coordinator.agents.roles import load_roles
+from coordinator.domain.network import Allowlist
 from coordinator.domain.secrets import Masker, env_file_values, secret_values
 from coordinator.domain.settings import FrozenSettings, Settings
 from coordinator.engine.checks.cluster import checker_for
@@ -23,7 +24,8 @@ from coordinator.settings.layers import user_file
 from coordinator.workspace.git.locate import Location
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.repomap import RepoMap
-from coordinator.workspace.sandbox import Sandbox, open_sandbox
+from coordinator.workspace.sandbox import Sandbox, indexes, open_sandbox
+from coordinator.workspace.sandbox.temp import remove_unused
 
 
 async def build_context(
@@ -38,9 +40,10 @@ async def build_context(
     root = Path(start.root)
     repository = Repository(Location(root, Path(start.git_dir)))
     recorder.masker = Masker(
-        [*secret_values(os.environ), *_copied_secrets(root, start.rules.copied)]
+        [*secret_values(os.environ), *indexes.secrets(), *_copied_secrets(root, start.rules.copied)]
     )
     sandbox = sandbox_for(settings, start.rules, origin or root, folder)
+    stack.callback(remove_unused)
     services = AgentServices(
         recorder=recorder,
         settings=settings,
@@ -73,6 +76,8 @@ def sandbox_for(
         memory_mb=settings.memory_mb,
         max_processes=settings.max_processes,
         pass_env=rules.pass_env,
+        services=rules.services,
+        allowlist=lambda: Allowlist.of(settings.allow_hosts, settings.local_ports),
     )
 
 

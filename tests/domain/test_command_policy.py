@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coordinator.domain.command_policy import Confinement, judge
+from coordinator.domain.command_policy import Confinement, judge, uses_package_manager
+from coordinator.domain.network import Allowlist
 
 WORKTREE = "/state/worktrees/api"
 FULL = Confinement(files=True, network=True)
@@ -254,3 +255,26 @@ def test_any_text_gets_a_verdict_and_a_no_has_a_reason(command):
     found = verdict(command, NOTHING)
 
     assert bool(found.reasons) == (found.action != "allow")
+
+
+@pytest.mark.parametrize(
+    ("command", "action"),
+    [
+        ("curl -s https://docs.shop.test/a?b", "allow"),
+        ("wget https://pay.test/", "allow"),
+        ("wget http://pay.test/", "ask"),
+        ("curl https://docs.shop.test https://other.test", "ask"),
+        ("curl https://docs.shop.test@other.test/", "ask"),
+        ("curl https://$NAME.shop.test/", "ask"),
+    ],
+)
+def test_a_client_of_allowed_hosts_does_not_ask(command, action):
+    allowlist = Allowlist.of(["*.shop.test", "pay.test:443"])
+    found = verdict(command, Confinement(files=True, network=True, allowlist=allowlist))
+
+    assert (found.action, found.needs_network) == (action, action == "ask")
+
+
+def test_a_package_manager_is_known_through_its_wrappers():
+    assert uses_package_manager("cd api && env A=1 python -m pip install rates")
+    assert not uses_package_manager("curl https://shop.test/pip")

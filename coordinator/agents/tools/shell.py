@@ -1,15 +1,19 @@
 """The tool that runs a command."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 from pydantic import PositiveFloat
 
 from coordinator.agents.permissions import Refused, permit, verdict_on
 from coordinator.agents.tools.base import Result, Tool, ToolContext
+from coordinator.domain.command_policy import uses_package_manager
 from coordinator.domain.secrets import has_mask
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
+from coordinator.workspace.sandbox import Background, Outcome, SandboxSpec
 
+STARTING_SECONDS = 2  # how long a background command is watched for an early failure
 INTERRUPTED = (
     "This command was interrupted, and its outcome is unknown. It was not run again. "
     "See what it did before you repeat it."
@@ -18,11 +22,13 @@ INTERRUPTED = (
 
 class Run(Tool):
     """Run a shell command at the worktree's root, with no input. Nothing that it starts outlives
-    it. `timeout` is in seconds. `network` asks the person first."""
+    it, unless it is `background`: that goes on until you submit or wait for the person, and your
+    later commands can reach it. `timeout` is in seconds. `network` asks the person first."""
 
     command: str
     timeout: PositiveFloat | None = None
     network: bool = False
+    background: bool = False
 
     async def run(self, context: ToolContext) -> Result:
         agent, services = context.agent, context.agent.services
@@ -37,13 +43,29 @@ class Run(Tool):
 
         longest = services.recorder.state.limits.command_timeout
         timeout = min(self.timeout or longest, longest)
-        spec = replace(agent.spec, network=verdict.needs_network)
+        installs = uses_package_manager(self.command)
+        spec = replace(agent.spec, network=verdict.needs_network, installs=installs)
         agent.record(ev.ToolStarted(**agent.stamp, tool=context.call.name, summary=self.command))
-        ran = await services.sandbox.run(
-            self.command, spec, timeout=timeout, on_output=agent.log.output
-        )
+        ran = await self._run(context, spec, timeout)
 
-        ending = f"timed out after {timeout:g} s" if ran.timed_out else f"exit {ran.exit_code}"
         output = clipped(services.recorder.masker.mask(ran.output), context.room)
+        if isinstance(ran, Background):
+            stop = f"; `kill -- -{ran.pid}` stops it" if ran.pid else ""
+            head = f"in the background; its output goes to {ran.log}{stop}"
+            return Result(f"[{head}]\n{output}", "in the background")
+        ending = f"timed out after {timeout:g} s" if ran.timed_out else f"exit {ran.exit_code}"
         gist = f"{ending}, {ran.seconds:.1f} s"
         return Result(f"[{ending}]\n{output}", gist, failed=ran.timed_out or ran.exit_code != 0)
+
+    async def _run(
+        self, context: ToolContext, spec: SandboxSpec, timeout: float
+    ) -> Background | Outcome:
+        services, log = context.agent.services, context.agent.log
+        sandbox, checks = services.sandbox, services.recorder.state.start.rules.check
+        if self.background:
+            started = await sandbox.start(self.command, spec, STARTING_SECONDS)
+            log.output(started.output)
+            return started
+        runs_tests = any(check in self.command for check in checks)
+        async with sandbox.turn() if runs_tests else nullcontext():
+            return await sandbox.run(self.command, spec, timeout=timeout, on_output=log.output)

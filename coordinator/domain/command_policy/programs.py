@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
 from coordinator.domain.command_policy.shell import Command
 from coordinator.domain.command_policy.verdict import Confinement, Verdict, asking, refusing
 from coordinator.domain.command_policy.wrappers import after_options
+from coordinator.domain.network import Address, Allowlist
 
 
 def _table(*patterns: str) -> re.Pattern[str]:
@@ -39,6 +41,9 @@ DOWNLOADS = _table(
     r"ssh|scp|sftp|ftp|dig|nslookup|gh|glab|kubectl|(terraform|tofu) (init|plan)",
     r"rsync( \S+)* [^/ ]+:\S*",
 )
+INSTALLS = _table(
+    r"pip[\d.]*|pipx|uvx?|poetry|pdm|pipenv|tox|nox|npm|npx|pnpm|yarn|bun|cargo|go|mvnw?|gradlew?"
+)
 CLIENTS = _table(r"curl|wget|https?|xh|aria2c|nc|ncat|netcat|socat|telnet|ping")
 MAY_DOWNLOAD = _table(r"npx|bunx|(npm|pnpm) exec|mvnw?|gradlew?|pre-commit|tox|nox")
 ADMINISTERS = _table(
@@ -65,9 +70,7 @@ KILL_ADVICE = (
 
 
 def judge_program(command: Command, confinement: Confinement) -> Iterator[Verdict]:
-    rest = Command(("", *after_options(command.arguments, OPTIONS_WITH_VALUE)))
-    operands = [word for word in rest.operands if not word.startswith("+")]
-    line = " ".join([command.program, *operands])
+    line = _line(command)
     if command.arguments in (("--version",), ("--help",)):
         return
     if KILLS_BY_NAME.match(line) or (command.program == "fuser" and command.has("-k")):
@@ -84,10 +87,20 @@ def judge_program(command: Command, confinement: Confinement) -> Iterator[Verdic
         if not command.has("--offline", "--no-index"):
             yield asking(f"`{found[0]}` uses the network.", network=True)
     elif CLIENTS.match(line):
-        if not (confinement.network and _stays_on_loopback(command)):
+        if not _reaches_only_what_is_open(command, confinement):
             yield asking(f"`{command.program}` uses the network.", network=True)
     elif not confinement.network and _may_connect(command, line):
         yield asking(f"`{command.program}` may use the network, which is not shut off here.")
+
+
+def installs(command: Command) -> bool:
+    return bool(INSTALLS.match(_line(command)))
+
+
+def _line(command: Command) -> str:
+    rest = Command(("", *after_options(command.arguments, OPTIONS_WITH_VALUE)))
+    operands = [word for word in rest.operands if not word.startswith("+")]
+    return " ".join([command.program, *operands])
 
 
 def kill_by_name() -> Verdict:
@@ -101,11 +114,24 @@ def _judge_kill(kill: Command, confinement: Confinement) -> Iterator[Verdict]:
         yield asking("`kill` can reach any of your processes here.")
 
 
-def _stays_on_loopback(client: Command) -> bool:
+def _reaches_only_what_is_open(client: Command, confinement: Confinement) -> bool:
+    def is_open(word: str) -> bool:
+        on_loopback = confinement.network and LOOPBACK.fullmatch(word)
+        return bool(on_loopback) or _is_allowed(word, confinement.allowlist)
+
     pairs = zip(client.words, client.arguments, strict=False)
     words = [word for before, word in pairs if before not in FILE_OPTIONS]
     addresses = [word for word in words if ADDRESS.fullmatch(word) or LOOPBACK.fullmatch(word)]
-    return bool(addresses) and all(map(LOOPBACK.fullmatch, addresses))
+    return bool(addresses) and all(map(is_open, addresses))
+
+
+def _is_allowed(word: str, allowlist: Allowlist) -> bool:
+    try:
+        url = urlsplit(word if "://" in word else f"http://{word}")
+        port = url.port or (443 if url.scheme == "https" else 80)
+        return allowlist.allows(Address.parse(str(Address(url.hostname or "", port))))
+    except ValueError:
+        return False
 
 
 def _may_connect(command: Command, line: str) -> bool:

@@ -10,7 +10,12 @@ from itertools import pairwise
 
 from coordinator.domain.command_policy.files import Place, judge_files
 from coordinator.domain.command_policy.git import global_options, judge_git
-from coordinator.domain.command_policy.programs import FINDS_BY_NAME, judge_program, kill_by_name
+from coordinator.domain.command_policy.programs import (
+    FINDS_BY_NAME,
+    installs,
+    judge_program,
+    kill_by_name,
+)
 from coordinator.domain.command_policy.readonly import only_looks
 from coordinator.domain.command_policy.shell import UNKNOWN, Command, Unreadable, shown
 from coordinator.domain.command_policy.verdict import (
@@ -48,6 +53,10 @@ def judge(
         # A rule opens the network for one command, but the whole line would have it.
         return strictest(replace(policy, network=True).judge_all(commands, place))
     return verdict
+
+
+def uses_package_manager(command: str) -> bool:
+    return any(map(installs, _commands_of([command])))
 
 
 @dataclass(frozen=True)

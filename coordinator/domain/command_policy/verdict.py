@@ -1,8 +1,10 @@
 """What the policy is told, and what it answers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from coordinator.domain.network import Allowlist
 
 Action = Literal["allow", "ask", "refuse"]
 BY_STRICTNESS: tuple[Action, ...] = ("allow", "ask", "refuse")
@@ -15,6 +17,7 @@ class Confinement:
     files: bool
     network: bool
     signals: bool = True
+    allowlist: Allowlist = field(default_factory=Allowlist)  # what is reached without the network
 
 
 @dataclass(frozen=True)

@@ -47,15 +47,16 @@ class LocalChecker:
                 parent, message = run.hooks
                 arguments = (spec.scratch, parent, run.commit, message)
                 hooks = await blocking(hook_commands, pool.repository, *arguments)
-            results = await run_checks(
-                pool.sandbox,
-                spec,
-                [*run.checks, *(Check(command, "hook") for command in hooks)],
-                timeout=pool.timeout,
-                junit=pool.rules.junit,
-                on_start=lambda command: log.line(Mark.CALL, f"check {command}"),
-                on_output=log.output,
-                known_failing=run.known_failing,
-            )
+            async with pool.sandbox.keep(spec, checks=True):
+                results = await run_checks(
+                    pool.sandbox,
+                    spec,
+                    [*run.checks, *(Check(command, "hook") for command in hooks)],
+                    timeout=pool.timeout,
+                    junit=pool.rules.junit,
+                    on_start=lambda command: log.line(Mark.CALL, f"check {command}"),
+                    on_output=log.output,
+                    known_failing=run.known_failing,
+                )
             left = await blocking(pooled.worktree.untracked) if run.list_artifacts else []
             return Checked(results, [path for path in left if path not in pooled.setup_files])

@@ -76,6 +76,8 @@ class Sandbox:
         """Leave a shell command running until the `keep` around this call ends."""
         try:
             _check(command)
+            if spec.scratch not in self._kept:
+                raise CannotStart("no sandbox is kept for it to go on in")
             return await self._kept[spec.scratch].start(command, spec, patience)
         except (OSError, CannotStart) as error:
             return _not_started(error)

@@ -1,0 +1,40 @@
+import pytest
+
+from coordinator.domain.network import Address, Allowlist, unresolved_hosts
+
+
+@pytest.mark.parametrize(
+    ("address", "allowed"),
+    [
+        ("Shop.Test.:80", True),
+        ("a.b.docs.test:443", True),
+        ("pay.test:443", True),
+        ("127.0.0.1:5432", True),
+        ("[::1]:5432", True),
+        ("a.shop.test:80", False),
+        ("docs.test:443", False),
+        ("otherdocs.test:443", False),
+        ("pay.test:80", False),
+        ("localhost:5433", False),
+    ],
+)
+def test_only_what_is_listed_is_allowed(address, allowed):
+    allowlist = Allowlist.of(["shop.test", "*.docs.test", "pay.test:443"], [5432])
+
+    assert allowlist.allows(Address.parse(address)) == allowed
+
+
+@pytest.mark.parametrize("text", ["", "*", "https://a.test", "a.test:0", "a:99999", "localhost"])
+def test_a_malformed_address_is_refused(text):
+    with pytest.raises(ValueError, match="port"):
+        Address.parse(text)
+
+
+def test_hosts_are_read_from_the_errors_of_common_clients():
+    output = """curl: (6) Could not resolve host: one.example.org
+    Error: getaddrinfo EAI_AGAIN two.example.org
+    NameResolutionError("Failed to resolve 'three.example.org' ([Errno -3])")
+    dial tcp: lookup nowhere.invalid: no such host"""
+
+    hosts = [address.host.partition(".")[0] for address in unresolved_hosts(output)]
+    assert hosts == ["one", "two", "three"]
