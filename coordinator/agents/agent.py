@@ -29,6 +29,16 @@ class Stuck(Exception):
         self.agent, self.by_provider = agent, by_provider
 
 
+def role_settings(shared: Settings, role: Role) -> RoleSettings:
+    """The role's own settings, then its file's, then the session's."""
+    own = shared.roles.get(role.name, RoleSettings())
+    return RoleSettings(
+        model=own.model or role.model or shared.model,
+        effort=own.effort or role.effort or shared.effort,
+        agent=own.agent or (None if own.model else shared.agent),
+    )
+
+
 @dataclass(frozen=True)
 class AgentServices:
     recorder: Recorder
@@ -71,14 +81,8 @@ class Agent:
 
     @property
     def settings(self) -> RoleSettings:
-        """The role's own settings, then its file's, then the session's."""
-        shared = self.services.settings
-        own = shared.roles.get(self.role.name, RoleSettings())
-        return RoleSettings(
-            model=self.preferred_model or own.model or self.role.model or shared.model,
-            effort=own.effort or self.role.effort or shared.effort,
-            agent=own.agent or (None if own.model else shared.agent),
-        )
+        chosen = role_settings(self.services.settings, self.role)
+        return chosen.model_copy(update={"model": self.preferred_model or chosen.model})
 
     @property
     def stamp(self) -> dict[str, Any]:

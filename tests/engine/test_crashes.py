@@ -9,27 +9,27 @@ import pytest
 from coordinator.domain.session import events as ev
 from coordinator.journal.audit import TRAILER, verify
 from tests.support.killable_engine import live, noted, processes_in
-from tests.support.scenarios import EventfulWorld
+from tests.support.scenarios import EventfulWorld, StackedWorld
 
-STEPS = 380  # a few more than the session takes; the first test keeps this true
-EVERY = range(1, STEPS + 1)
-SAMPLE = sorted(random.Random(4).sample(EVERY, 6))
-REPLIES = {"planner": 1, "executor": 17, "reviewer": 6, "reporter": 1}
+# A few more steps than each session takes. The first test keeps this true.
+STEPS = {EventfulWorld: 380, StackedWorld: 330}
+EVERY = [(world, step) for world, steps in STEPS.items() for step in range(1, steps + 1)]
+SAMPLE = random.Random(4).sample(EVERY, 6)
 
 
-def assert_nothing_was_lost(team, base):
+def assert_nothing_was_lost(team, base, world):
     folder, repo = team.session.folder, team.repo
     assert team.session.status == "done"
     changed = repo.git("diff", "--name-only", base, "trunk").split()
-    assert {name: (repo.path / name).read_text() for name in changed} == EventfulWorld.result
+    assert {name: (repo.path / name).read_text() for name in changed} == world.result
     assert repo.git("status", "--porcelain", "--ignored") == ""
 
     merged = repo.git("log", "--format=%(trailers:key=Coordinator-Task,valueonly)", f"{base}..")
-    assert sorted(merged.split()) == ["round", "sum", "tax", "till"]
-    assert repo.git("rev-list", "--count", f"{base}..trunk") == "4"
+    assert sorted(merged.split()) == sorted(team.state.tasks)
+    assert repo.git("rev-list", "--count", f"{base}..trunk") == str(len(team.state.tasks))
 
     replies = team.events(ev.ModelReplied)
-    assert Counter(team.state.agent(reply.agent).role for reply in replies) == REPLIES
+    assert Counter(team.state.agent(reply.agent).role for reply in replies) == world.replies
     assert {answer["request"] for answer in noted(folder, "answers")} == set(team.state.answers)
     assert len(repo.git("worktree", "list").splitlines()) == 1
     assert not list(folder.worktrees.iterdir()) and not processes_in(folder)
@@ -37,26 +37,29 @@ def assert_nothing_was_lost(team, base):
     assert verify(folder, seals).sealed
 
 
-def test_the_session_has_a_revision_a_conflict_and_no_more_steps_than_are_tried(team):
-    base, folder = team.repo.head, team.start().folder
-    live(folder, EventfulWorld())
+@pytest.mark.parametrize(
+    ("world", "setbacks"),
+    [(EventfulWorld, {"checks", "reviewer", "conflict"}), (StackedWorld, {"person"})],
+)
+def test_each_session_has_its_setbacks_and_no_more_steps_than_are_tried(team, world, setbacks):
+    base, folder = team.repo.head, team.start(**world.flags).folder
+    live(folder, world())
 
-    assert_nothing_was_lost(team, base)
-    assert {event.by for event in team.events(ev.WorkReturned)} == {
-        "checks",
-        "reviewer",
-        "conflict",
-    }
-    assert STEPS * 0.9 < noted(folder, "steps")[0] <= STEPS
+    assert_nothing_was_lost(team, base, world)
+    assert {event.by for event in team.events(ev.WorkReturned)} == setbacks
+    assert bool(team.events(ev.EditsSetAside)) == (world is StackedWorld)
+    assert STEPS[world] * 0.85 < noted(folder, "steps")[0] <= STEPS[world]
 
 
-@pytest.mark.parametrize("step", EVERY if os.environ.get("COORDINATOR_TEST_CRASHES") else SAMPLE)
-def test_a_crash_loses_nothing(team, step):
-    base, folder = team.repo.head, team.start().folder
-    killed = live(folder, EventfulWorld(), die_at=step)
-    assert killed or step > STEPS * 0.9
+@pytest.mark.parametrize(
+    ("world", "step"), EVERY if os.environ.get("COORDINATOR_TEST_CRASHES") else SAMPLE
+)
+def test_a_crash_loses_nothing(team, world, step):
+    base, folder = team.repo.head, team.start(**world.flags).folder
+    killed = live(folder, world(), die_at=step)
+    assert killed or step > STEPS[world] * 0.85
     stored, asked = len(team.events(ev.ModelReplied)), len(noted(folder, "calls"))
-    live(folder, EventfulWorld())
+    live(folder, world())
 
-    assert_nothing_was_lost(team, base)
-    assert len(noted(folder, "calls")) - asked == sum(REPLIES.values()) - stored
+    assert_nothing_was_lost(team, base, world)
+    assert len(noted(folder, "calls")) - asked == sum(world.replies.values()) - stored

@@ -3,7 +3,16 @@
 from coordinator.domain.session import events as ev
 from coordinator.workspace.sandbox import Sandbox
 from tests.support.endpoint import call
-from tests.support.team import EVERYTHING, SUBMIT, edit, one_file, task, write
+from tests.support.team import (
+    APPROVE,
+    EVERYTHING,
+    SUBMIT,
+    changes_requested,
+    edit,
+    one_file,
+    task,
+    write,
+)
 
 RATE = (
     task("rate", "rate.py"),
@@ -50,3 +59,23 @@ async def test_setup_never_has_the_network_on_a_patch_that_nobody_approved(team,
 
     assert team.states == {"needs": "waiting", "tax": "waiting"}
     assert team.events(ev.TaskStarted)[-1].under and online and not any(online)
+
+
+async def test_a_second_review_knows_the_first_and_no_change_is_reviewed_twice(team):
+    def reviewer(request):
+        fixed = "+RATE = 3" in request.text
+        return APPROVE if fixed else changes_requested("rate.py", 1, "Make it three.")
+
+    team.plans(RATE)
+    team.roles["reviewer"] = reviewer
+    await team.run("plan")
+    assert "rate.py:1: Make it three." in team.asked("reviewer")[1].text
+
+    team.start()
+    await team.run("plan")
+    assert team.waiting("patch") and len(team.events(ev.PatchReviewed)) == 2
+    assert len(team.asked("reviewer")) == 2
+
+    team.start(model="openai/another")
+    await team.run("plan", model="openai/another")
+    assert len(team.asked("reviewer")) == 4

@@ -1,4 +1,4 @@
-"""Models and people for a mortal engine. They decide from what they are shown, and keep nothing."""
+"""Models and people for a killable engine. They go by what they see, and keep nothing."""
 
 import asyncio
 import random
@@ -29,6 +29,8 @@ class EventfulWorld:
         "tax.py": "RATE = 1\nRATE += 1\n",
         "till.py": "import shop, tax\n",
     }
+    flags = {}
+    replies = {"planner": 1, "executor": 17, "reviewer": 6, "reporter": 1}
     scripts = {
         "planner": [
             plan(
@@ -73,6 +75,46 @@ class EventfulWorld:
         requests = session.requests()
         assert "failure" not in [request.kind for request in requests], requests
         return [Answer(request=request.id, decision="approve") for request in requests]
+
+
+class StackedWorld:
+    """Tasks that work ahead of a person, who then changes the patch under all of them."""
+
+    result = {"rate.py": "RATE = 3\n", "tax.py": "import rate\n", "fee.py": "FEE = 1\nFEE += 1\n"}
+    flags = {"work_ahead": True}
+    replies = {"planner": 1, "executor": 10, "reviewer": 5, "reporter": 1}
+    scripts = {
+        "planner": [
+            plan(
+                task("rate", "rate.py"),
+                task("tax", "tax.py", after=["rate"]),
+                task("fee", "fee.py", after=["rate"]),
+            )
+        ],
+        "rate": [write("rate.py", "RATE = 2\n"), SUBMIT, write("rate.py", "RATE = 3\n"), SUBMIT],
+        "tax": [write("tax.py", "import rate\n"), SUBMIT],
+        # It is restacked while it waits, with an edit that is in no patch.
+        "fee": [
+            write("fee.py", "FEE = 1\n"),
+            call("ask", question="One more?"),
+            edit("fee.py", "= 1\n", "= 1\nFEE += 1\n"),
+            SUBMIT,
+        ],
+        "reporter": [REPORT],
+    }
+
+    async def reply(self, request):
+        if request.role == "reviewer":
+            return APPROVE
+        return self.scripts[request.task or request.role][request.turn]
+
+    def answers(self, session):
+        requests = session.requests()
+        assert "failure" not in [request.kind for request in requests], requests
+        for request in requests:
+            if request.task == "rate" and len(session.state.tasks["rate"].work.patches) == 1:
+                return [Answer(request=request.id, decision="reply", text="Make it three.")]
+        return [Answer(request=request.id, decision="approve") for request in reversed(requests)]
 
 
 @dataclass

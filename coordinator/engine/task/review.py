@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from coordinator.agents.agent import AgentServices, role_settings
 from coordinator.domain.checks.evidence import summary
 from coordinator.domain.lifecycle.failures import send_back
 from coordinator.domain.lifecycle.merge_gate import reviewers_for
@@ -9,13 +10,15 @@ from coordinator.domain.lifecycle.requests import patch_request
 from coordinator.domain.patches.file_kinds import is_manifest
 from coordinator.domain.patches.validation import review_faults
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.state import Candidate, TaskState
-from coordinator.domain.submissions import Review
+from coordinator.domain.session.state import Candidate, Patch, TaskState
+from coordinator.domain.submissions import Finding, Review
 from coordinator.engine.context import SessionContext
 from coordinator.engine.run_agent import run_reader
 from coordinator.engine.task.execute import other_tasks
 from coordinator.journal.logs import Mark, log_name
+from coordinator.journal.results_cache import ResultsCache
 from coordinator.workspace.files import Files
+from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.threads import blocking
 from coordinator.workspace.worktrees.worktree import Worktree
 
@@ -25,7 +28,14 @@ async def review(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     role = next((r for r in reviewers_for(ctx.state, patch) if r not in patch.reviews), None)
     if role is None:
         ctx.recorder.wait_for(patch_request(task))
-    found = await _read(ctx, task, work, role)
+    cache = ResultsCache(ctx.recorder.folder.caches / "reviews", Review)
+    key = await blocking(_grounds, ctx.services, ctx.repository, task, patch, role)
+    if found := await blocking(cache.get, key):
+        note = f"The {role} has read this very change before, and its review stands."
+        ctx.log(log_name(work)).line(Mark.NOTICE, note)
+    else:
+        found = await _read(ctx, task, work, role)
+        await blocking(cache.put, key, found)
     events: list[ev.Event] = [
         ev.PatchReviewed(
             task=task.id, candidate=work.candidate, commit=patch.commit, role=role, review=found
@@ -36,6 +46,24 @@ async def review(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
         reason = "\n".join([verdict, *map(str, found.findings)])
         events += send_back(ctx.state, work, "reviewer", reason)
     ctx.record(*events)
+
+
+def _grounds(
+    services: AgentServices, repository: Repository, task: TaskState, patch: Patch, name: str
+) -> object:
+    """Blocks. All that a verdict rests on: the files, the task, the evidence and the reviewer."""
+    state, role = services.recorder.state, services.role(name)
+    return [
+        [repository.tree(patch.base), patch.submitted.tree],
+        [state.start.goal, state.decisions, state.corrections_for(task.id), task.spec],
+        [patch.evidence, patch.risk],
+        [
+            name,
+            role.version,
+            services.prompts.version(role),
+            role_settings(services.settings, role),
+        ],
+    ]
 
 
 async def _read(ctx: SessionContext, task: TaskState, work: Candidate, role: str) -> Review:
@@ -49,6 +77,7 @@ async def _read(ctx: SessionContext, task: TaskState, work: Candidate, role: str
             moved = await blocking(ctx.repository.diff, work.patches[-2].base, patch.base)
         return {
             "patch": patch,
+            "earlier_findings": _earlier_findings(work, role),
             "moved": ctx.recorder.masker.mask(moved),
             "diff": ctx.recorder.masker.mask(diff),
             "results": ctx.recorder.results(patch.commit),
@@ -74,3 +103,9 @@ async def _read(ctx: SessionContext, task: TaskState, work: Candidate, role: str
             ctx, id, role, work.job, patch.commit, log, brief_variables, validate, trusted
         )
     )
+
+
+def _earlier_findings(work: Candidate, role: str) -> list[Finding]:
+    """Those of this role's last review of an earlier version."""
+    reviews = [patch.reviews[role] for patch in work.patches[:-1] if role in patch.reviews]
+    return reviews[-1].findings if reviews else []
