@@ -9,13 +9,14 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import graphs, keys, launches, scale, steps
+from benchmarks import ahead, graphs, keys, launches, scale, steps
 from benchmarks.figure import HEADINGS
 
 ROWS = {
     row.__name__: row
     for row in (
-        *(graphs.chains, graphs.wide, steps.step, launches.launch, launches.commands),
+        *(graphs.chains, graphs.wide, ahead.ahead, ahead.stack),
+        *(steps.step, launches.launch, launches.commands),
         *(keys.keys, steps.request, scale.tasks, scale.events, scale.log),
     )
 }

@@ -22,18 +22,18 @@ def chains() -> Iterator[Figure]:
         for link in range(length)
     }
     path = max(CHAINS) * TASK_SECONDS
-    yield Figure("15 tasks, 6 at once", span(graph, 6, _thinking), "critical path", path, 1.10)
+    yield Figure("15 tasks, 6 at once", span(graph, 6, thinking), "critical path", path, 1.10)
 
 
 def wide() -> Iterator[Figure]:
-    graph = _tangled(200, roots=40)
+    graph = tangled(200, roots=40)
     with ThreadPoolExecutor() as pool:
         make = pool.submit(_make, graph, 32)  # it only sleeps, so it can run meanwhile
-        ours = span(graph, 32, _thinking)
+        ours = span(graph, 32, thinking)
     yield Figure("200 tasks, 32 at once", ours, "`make -j32`", make.result(), 1.25)
 
 
-def _tangled(count: int, roots: int) -> Graph:
+def tangled(count: int, roots: int) -> Graph:
     """Past the roots, a task depends on one or two that come at least that many places earlier."""
     random = Random(0)
     return {
@@ -49,7 +49,7 @@ def span(graph: Graph, at_once: int, script: Script) -> float:
         return stage.model.first("reporter").at - stage.model.first("executor").at
 
 
-def _thinking(request: Request) -> Say:
+def thinking(request: Request) -> Say:
     time.sleep(REPLY_SECONDS.get(request.role, 0))
     return one_file_each(request)
 
