@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from coordinator.domain.checks.coverage import coverage_summary
 from coordinator.domain.checks.excerpt import excerpt
 from coordinator.domain.checks.results import (
     CaseResult,
@@ -76,7 +77,7 @@ def summary(evidence: Evidence) -> list[str]:
         lines.append("✓ new tests fail without the patch")
     elif evidence.new_tests_fail_without_patch is False:
         lines.append("! new tests also pass without the patch")
-    return lines
+    return lines + coverage_summary(evidence) if evidence.passed else lines
 
 
 def _headline(evidence: Evidence) -> str:

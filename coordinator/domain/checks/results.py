@@ -18,6 +18,14 @@ class CaseResult(Record):
     flaky: bool = False  # failed, then passed on the one rerun
 
 
+class FileCoverage(Record):
+    """A file's changed lines of code."""
+
+    ran: list[int] = []  # but for imports and headings, which run as soon as the file is loaded
+    missed: list[int] = []
+    tests: dict[int, list[str]] = {}  # the tests that ran a line, where all of them are known
+
+
 class CheckResult(Record):
     command: str
     origin: Literal["project", "task", "hook"] = "project"
@@ -25,7 +33,11 @@ class CheckResult(Record):
     timed_out: bool = False
     seconds: float = 0.0
     output: str = ""  # head and tail
-    tests: list[CaseResult] | None = None  # None: the runner wrote no JUnit XML
+    tests: list[CaseResult] | None = None  # None: no runner reported
+    # These three are about a patch's changed files.
+    coverage: dict[str, FileCoverage | None] = {}  # None: its lines may have run unseen
+    loaded: list[str] = []
+    not_loaded: dict[str, str] = {}  # in words, what happened instead
 
 
 class Evidence(Record):
@@ -36,6 +48,10 @@ class Evidence(Record):
     passed_tests: int = 0
     labels: dict[str, Label] = {}  # by test name; one that passed before and after has none
     new_tests_fail_without_patch: bool | None = None  # None: no new tests, or not found out
+    untested: dict[str, list[int]] | None = None  # added lines that no test ran; None: not measured
+    unmeasured: list[str] = []  # changed source files about which `untested` says nothing
+    tested_lines: int = 0
+    not_loaded: list[str] = []  # why the tests did not run this commit's code
 
     @property
     def passed(self) -> bool:
@@ -119,8 +135,9 @@ def after_rerun(first: CheckResult, second: CheckResult) -> CheckResult:
         tests[name] = case.model_copy(
             update={"outcome": "passed", "flaky": True} if cleared else {}
         )
+    measured = {name: getattr(first, name) for name in ("coverage", "loaded", "not_loaded")}
     seconds = first.seconds + second.seconds
-    return second.model_copy(update={"tests": list(tests.values()), "seconds": seconds})
+    return second.model_copy(update={"tests": list(tests.values()), "seconds": seconds, **measured})
 
 
 def failing(results: Sequence[CheckResult]) -> list[str]:

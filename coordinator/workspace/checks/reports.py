@@ -7,6 +7,7 @@ from pathlib import Path
 
 from coordinator.domain.checks.results import CaseResult
 from coordinator.domain.text import clipped
+from coordinator.workspace.checks.measure import Measured, measure
 from coordinator.workspace.checks.runners import RUNNERS, tap
 from coordinator.workspace.checks.runners.base import (
     Run,
@@ -16,6 +17,7 @@ from coordinator.workspace.checks.runners.base import (
     last_title,
     plain,
 )
+from coordinator.workspace.checks.runners.coverage_files import CoverageFiles
 from coordinator.workspace.checks.runners.junit import JUnit
 
 LONGEST_OUTPUT = 4000
@@ -28,8 +30,12 @@ class Reports:
         self._run = run
         self._runners = [runner(run) for runner in RUNNERS]
         self._junit = JUnit(run)
+        self._coverage = CoverageFiles(run)
         (run.folder / "out").mkdir(parents=True)
-        (run.folder / "request.json").write_text(json.dumps({"only": list(run.only)}))
+        request: dict[str, object] = {"only": run.only, "changed": dict(run.changed)}
+        for runner in self._runners:
+            request |= runner.request()
+        (run.folder / "request.json").write_text(json.dumps(request))
         self._preamble = [
             "unset CHECK_IN_RUNNER",
             export("CHECK_FOLDER", str(run.folder)),
@@ -52,6 +58,9 @@ class Reports:
             case for case in named or [] if (last_title(case.name), case.outcome) not in known
         ]
         return self._tidy([*(own or []), *others])
+
+    def measured(self, tests: Iterable[CaseResult]) -> Measured:
+        return measure(self._run, self._runners, self._coverage, {case.name for case in tests})
 
     def _cases(self, runners: list[Runner]) -> list[CaseResult] | None:
         reports = [(runner, report) for runner in runners for report in runner.reports()]

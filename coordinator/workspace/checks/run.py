@@ -5,10 +5,11 @@ import re
 import tempfile
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from coordinator.domain.checks.coverage import Changed
 from coordinator.domain.checks.excerpt import excerpt
 from coordinator.domain.checks.results import CheckResult, after_rerun, cases
 from coordinator.workspace.checks.reports import Reports, relative
@@ -37,23 +38,29 @@ async def run_checks(
     on_output: Callable[[str], None],
     known_failing: Collection[str] = (),
     only: Sequence[str] = (),
+    changed: Changed | None = None,
+    coverage: str | None = None,
 ) -> list[CheckResult]:
     """One result for each check. A command with two origins runs once and is judged as both.
 
     `only` names tests: each runner then runs those, and as few others as it can.
+    `changed` names the lines whose coverage to measure.
     """
     # Always the same folder, since build tools remember where they found a program.
-    plan = Run(spec.worktree.resolve(), spec.scratch.resolve() / "check", junit, only)
+    plan = Run(spec.worktree.resolve(), spec.scratch.resolve() / "check", junit, coverage, only)
 
-    async def run(command: str, note: str = "") -> CheckResult:
+    async def run(command: str, changed: Changed, note: str = "") -> CheckResult:
         on_start(command + note)
-        return await _run(sandbox, spec, command, plan, timeout, on_output)
+        return await _run(
+            sandbox, spec, command, replace(plan, changed=changed), timeout, on_output
+        )
 
     results: dict[str, CheckResult] = {}
     for command in dict.fromkeys(check.command for check in checks):
-        result = await run(command)
+        result = await run(command, changed or {})
         if not result.timed_out and cases([result], "failed").keys() - set(known_failing):
-            result = after_rerun(result, await run(command, "  # again, in case it is flaky"))
+            # Without coverage, so that measuring can never be what fails a patch.
+            result = after_rerun(result, await run(command, {}, "  # again, in case it is flaky"))
         results[command] = result
     return [
         results[check.command].model_copy(update={"origin": check.origin})
@@ -91,6 +98,7 @@ async def _run(
         seconds=ran.seconds,
         output=output,
         tests=tests,
+        **vars(await asyncio.to_thread(reports.measured, tests or ())),
     )
 
 

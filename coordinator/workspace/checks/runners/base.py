@@ -1,18 +1,21 @@
 """What an adapter is given, and what it gives."""
 
+import glob
 import json
 import os
 import re
 import shlex
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from pydantic import TypeAdapter
 
+from coordinator.domain.checks.coverage import Changed
 from coordinator.domain.checks.results import CaseResult
 from coordinator.workspace.checks import probes
+from coordinator.workspace.checks.runners.hits import Hits
 
 PROBES = Path(probes.__file__).parent
 LARGEST_REPORT = 200_000_000
@@ -35,7 +38,17 @@ class Run:
     worktree: Path
     folder: Path  # for probes and their reports; the sandbox may write there
     junit: str | None = None
+    coverage: str | None = None
     only: Sequence[str] = ()  # run at least these tests; with none, all
+    changed: Changed = field(default_factory=dict)  # the lines to measure
+
+    def changed_files(self, *suffixes: str) -> list[str]:
+        return [path for path in self.changed if path.endswith(suffixes)]
+
+    def above(self, path: str, *names: str) -> Path | None:
+        """The nearest file of one of these names, in the folder of `path` or above it."""
+        found = (self.worktree / folder / name for folder in Path(path).parents for name in names)
+        return next((file for file in found if inside(self.worktree, [file])), None)
 
     def reports(self, kind: str) -> list[Path]:
         return inside(self.folder, (self.folder / "out").glob(f"*.{kind}"))
@@ -61,8 +74,14 @@ class Run:
 class Runner:
     """An adapter. All are set up for every check, since a command may hide any runner."""
 
+    compiles: tuple[str, ...] = ()  # suffixes of the files that it builds as it tests
+
     def __init__(self, run: Run) -> None:
         self.run = run
+
+    def request(self) -> dict[str, object]:
+        """What to add to request.json, which the probes read."""
+        return {}
 
     def prepare(self) -> list[str]:
         """Get ready, and return the shell commands to put before the check."""
@@ -75,6 +94,26 @@ class Runner:
     def cases(self, report: Path) -> list[CaseResult]:
         """The tests in one report. Raises UnreadableReport."""
         raise NotImplementedError
+
+    def hits(self) -> Iterable[Hits]:
+        """What ran of the changed files. A file that it does not mention was not measured."""
+        return ()
+
+
+class NamedFiles:
+    """The files that a setting names. Make it before the run."""
+
+    def __init__(self, root: Path, pattern: str | None) -> None:
+        self._root, self._pattern = root, pattern or ""
+        self._stale = self._stamps()
+
+    def written(self) -> list[Path]:
+        return [path for path, stamp in self._stamps().items() if self._stale.get(path) != stamp]
+
+    def _stamps(self) -> dict[Path, int]:
+        names = glob.glob(self._pattern, root_dir=self._root, recursive=True)  # noqa: PTH207 (takes any pattern)
+        paths = inside(self._root, map(self._root.joinpath, names))
+        return {path: path.stat().st_mtime_ns for path in paths}
 
 
 def export(name: str, value: str) -> str:
@@ -91,10 +130,16 @@ def inside(root: Path, paths: Iterable[Path]) -> list[Path]:
     return sorted(path for path in paths if path.is_file() and path.resolve().is_relative_to(root))
 
 
+def walk(root: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    """As `os.walk`, but not into installed packages."""
+    for parent, folders, files in os.walk(root):
+        folders[:] = [name for name in folders if name not in _NOT_OURS]
+        yield parent, folders, files
+
+
 def folders_named(names: Collection[str], root: Path) -> Iterator[Path]:
-    for parent, folders, _ in os.walk(root):
+    for parent, folders, _ in walk(root):
         yield from (Path(parent, name) for name in folders if name in names)
-        folders[:] = [name for name in folders if name not in _NOT_OURS and name not in names]
 
 
 def check_size(report: Path) -> None:

@@ -24,6 +24,8 @@ _LINE_NUMBER = re.compile(r" ?\(line \d+\)")  # of a doc test, which any edit ab
 
 
 class Cargo(Runner):
+    compiles = (".rs",)
+
     def prepare(self) -> list[str]:
         words = (re.findall(r"\w+", last_title(name)) for name in self.run.only)
         filters = " ".join(sorted({each[-1] for each in words if each}))

@@ -1,12 +1,22 @@
 """`go test`. A shim adds `-json`, keeps the events, and prints them as text."""
 
 import json
+import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from coordinator.domain.checks.results import CaseResult
-from coordinator.workspace.checks.runners.base import Outcome, Runner, export, last_title, recorded
+from coordinator.workspace.checks.runners.base import (
+    Outcome,
+    Runner,
+    export,
+    last_title,
+    recorded,
+    text_of,
+)
+from coordinator.workspace.checks.runners.hits import Hits
 
 # A test that starts and never ends has taken the process down with it.
 _OUTCOMES: dict[str, Outcome] = {
@@ -16,13 +26,22 @@ _OUTCOMES: dict[str, Outcome] = {
     "skip": "skipped",
 }
 _NOT_BUILT = re.compile(r"FAIL\s+(\S+) \[\w+ failed\]")  # before Go 1.24, this is no event
+_BLOCK = re.compile(r"^(.+):(\d+)\.\d+,(\d+)\.(\d+) \d+ (\d+)$", re.MULTILINE)
+_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 
 
 class Go(Runner):
+    compiles = (".go", ".c", ".h")
+
     def prepare(self) -> list[str]:
         tests = {re.escape(last_title(name).partition("/")[0]) for name in self.run.only}
         pattern = f"^({'|'.join(sorted(tests))})$" if tests else ""
-        return [export("CHECK_GO_RUN", pattern), self.run.shim("go")]
+        packages = ",".join(sorted({posixpath.dirname(name) for name in self._changed()}))
+        return [
+            export("CHECK_GO_RUN", pattern),
+            export("CHECK_GO_COVER", packages),
+            self.run.shim("go"),
+        ]
 
     def reports(self) -> list[Path]:
         return self.run.reports("go")
@@ -52,3 +71,27 @@ class Go(Runner):
             for (package, test), outcome in outcomes.items()
             if test or (outcome == "failed" and package not in explained)
         ]
+
+    def hits(self) -> Iterator[Hits]:
+        profiles, changed = self.run.reports("go.cover"), self._changed()
+        for profile in profiles:
+            for name, first, last, column, count in _BLOCK.findall(text_of(profile)):
+                if path := changed.get(name):
+                    lines = list(range(int(first), int(last) + (column != "1")))
+                    yield Hits(path=path, missed=lines, ran=lines if int(count) else [])
+        for path in changed.values() if self.reports() else ():
+            # Only functions have lines that the profile counts.
+            has_functions = b"\nfunc " in (self.run.worktree / path).read_bytes()
+            measured = len(profiles) == len(self.reports())
+            yield Hits(path=path, loaded=not has_functions, measured=measured)
+
+    def _changed(self) -> dict[str, str]:
+        """The changed files, by the name that a profile gives them."""
+        names = {}
+        for path in self.run.changed_files(".go"):
+            manifest = self.run.above(path, "go.mod")
+            if manifest and (module := _MODULE.search(manifest.read_text(errors="replace"))):
+                names[f"{module[1]}/{(self.run.worktree / path).relative_to(manifest.parent)}"] = (
+                    path
+                )
+        return names

@@ -1,16 +1,15 @@
 """JUnit XML, which the `junit` setting names for a runner that has no adapter."""
 
-import glob
 from pathlib import Path
 from xml.etree import ElementTree
 
 from coordinator.domain.checks.results import CaseResult
 from coordinator.workspace.checks.runners.base import (
+    NamedFiles,
     Run,
     Runner,
     UnreadableReport,
     check_size,
-    inside,
 )
 
 _NOT_RUN = {"skipped", "disabled", "notrun", "todo", "pending", "ignored"}
@@ -19,18 +18,13 @@ _NOT_RUN = {"skipped", "disabled", "notrun", "todo", "pending", "ignored"}
 class JUnit(Runner):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._stale = set(self._named().items())
+        self._files = NamedFiles(run.worktree, run.junit)
 
     def reports(self) -> list[Path]:
-        return [path for path, stamp in self._named().items() if (path, stamp) not in self._stale]
+        return self._files.written()
 
     def cases(self, report: Path) -> list[CaseResult]:
         return cases_in(report, self.run.worktree)
-
-    def _named(self) -> dict[Path, int]:
-        root = self.run.worktree
-        names = glob.glob(self.run.junit or "", root_dir=root, recursive=True)  # noqa: PTH207 (takes any pattern)
-        return {path: path.stat().st_mtime_ns for path in inside(root, map(root.joinpath, names))}
 
 
 def cases_in(report: Path, worktree: Path) -> list[CaseResult]:

@@ -11,6 +11,8 @@ from coordinator.workspace.checks.runners.base import Runner, extend, folders_na
 
 
 class Maven(Runner):
+    compiles = (".java", ".kt")
+
     def prepare(self) -> list[str]:
         # Or an old failure in one module would keep the modules after it from being tested.
         options = ["-Dmaven.test.failure.ignore=true"]
@@ -29,6 +31,8 @@ class Maven(Runner):
 
 
 class Gradle(Runner):
+    compiles = (".java", ".kt")
+
     def prepare(self) -> list[str]:
         # With its results in place, Gradle calls a test task up to date and reports nothing.
         for folder in self._results():

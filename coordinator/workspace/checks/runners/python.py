@@ -2,15 +2,32 @@
 
 import shlex
 import shutil
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from coordinator.domain.checks.results import CaseResult
 from coordinator.workspace.checks.probes.python.check_probe import pytest_plugin
 from coordinator.workspace.checks.runners import junit
-from coordinator.workspace.checks.runners.base import PROBES, Runner, export, extend, probe_cases
+from coordinator.workspace.checks.runners.base import (
+    PROBES,
+    Runner,
+    export,
+    extend,
+    probe_cases,
+    text_of,
+)
+from coordinator.workspace.checks.runners.hits import Hits, hits_in
 
 
 class Python(Runner):
+    def request(self) -> dict[str, object]:
+        modules: dict[str, list[str]] = {}
+        for path in self.run.changed_files(".py"):
+            if name := self._module_name(path):
+                modules.setdefault(name, []).append(path)
+        return {"modules": modules}
+
     def prepare(self) -> list[str]:
         home = self.run.folder / "python"
         shutil.copytree(PROBES / "python", home, ignore=shutil.ignore_patterns("__pycache__"))
@@ -29,6 +46,7 @@ class Python(Runner):
         return [
             export(pytest_plugin.OPTIONS, options),
             f'export PYTEST_ADDOPTS="${{PYTEST_ADDOPTS-}} ${pytest_plugin.OPTIONS}"',
+            export("CHECK_PYTHON_LINES", "1" if self.run.changed_files(".py") else ""),
             extend("PYTHONPATH", str(home), ":"),
             *(self.run.shim(program, "python") for program in ("python", "python3", "pytest")),
         ]
@@ -40,3 +58,23 @@ class Python(Runner):
         if report.suffix == ".xml":
             return junit.cases_in(report, self.run.worktree)
         return probe_cases(report)
+
+    def hits(self) -> Iterator[Hits]:
+        processes = self.run.reports("python.hits")
+        if processes and self.run.reports(
+            "python.json"
+        ):  # so the probe would have seen them being loaded
+            yield from (Hits(path=path, loaded=False) for path in self.run.changed_files(".py"))
+        for report in processes:
+            yield from hits_in(text_of(report))
+
+    def _module_name(self, path: str) -> str | None:
+        """The name under which the file would be installed."""
+        manifest = self.run.above(path, "pyproject.toml", "setup.py", "setup.cfg")
+        root = manifest.parent if manifest else self.run.worktree
+        parts = list((self.run.worktree / path).relative_to(root).with_suffix("").parts)
+        if len(parts) > 1 and parts[0] in ("src", "lib", "python"):
+            parts.pop(0)
+        if parts[0] in sys.stdlib_module_names:
+            return None
+        return ".".join(parts).removesuffix(".__init__")

@@ -19,10 +19,14 @@ const LIBRARIES = [
   [/\/tape\/lib\/results\.js$/, './tape.cjs'],
 ]
 
+// Processes that run no code of the project's, and that coverage would only slow.
+const TOOLS = /\/(npm|corepack|yarn|pnpm|typescript|eslint|prettier|standard|xo|nyc|c8|rollup|webpack)\/(bin|dist)\/|\/vitest\.mjs$|\/yarn-[\d.]+\.c?js$/
+
+const script = process.argv[1] || ''
+const program = fs.existsSync(script) ? fs.realpathSync(script) : script
+
 function hookProgram() {
   if (process.execArgv.includes('--test')) return require('./node_test.cjs').restart()
-  const script = process.argv[1] || ''
-  const program = fs.existsSync(script) ? fs.realpathSync(script) : script
   for (const [pattern, name] of PROGRAMS) {
     if (pattern.test(program)) require('./programs.cjs')[name]()
   }
@@ -41,4 +45,7 @@ function hookLibraries() {
 if (isMainThread && report.isOutermost()) {
   hookProgram()
   hookLibraries()
+}
+if (process.env.CHECK_NODE_LINES && !TOOLS.test(program) && !process.execArgv.includes('--test')) {
+  require('./lines.cjs').start()
 }

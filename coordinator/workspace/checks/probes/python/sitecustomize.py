@@ -3,5 +3,5 @@
 import os
 import sys
 
-if sys.hexversion >= 0x03070000 and "CHECK_FOLDER" in os.environ:
+if sys.hexversion >= 0x03080000 and "CHECK_FOLDER" in os.environ:
     __import__("check_probe.startup").startup.start()

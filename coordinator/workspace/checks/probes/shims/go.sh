@@ -10,6 +10,7 @@ for argument; do
   case $argument in
     -json | --json) wants_json=1 ;;
     -failfast | --failfast) ;; # an old failure would hide the tests after it
+    -cover?* | --cover?*) set -- "$@" "$argument" && CHECK_GO_COVER= ;; # the project's own stands
     *) set -- "$@" "$argument" ;;
   esac
 done
@@ -25,6 +26,7 @@ as_text() {
 }
 
 begin_report go
+[ -z "$CHECK_GO_COVER" ] || set -- "-coverprofile=$report.cover" "-coverpkg=$CHECK_GO_COVER" "$@"
 set -- go test -json ${CHECK_GO_RUN:+"-run=$CHECK_GO_RUN"} "$@"
 if [ -n "$wants_json" ]; then record "$@"; else record "$@" | as_text; fi
 exit_as_recorded

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from . import report as state
 from .report import FOLDER, IN_RUNNER, Report, is_outermost, relative, selected
 
 OPTIONS = "CHECK_PYTEST_OPTIONS"  # what was added to PYTEST_ADDOPTS in case this file is not found
@@ -42,6 +43,12 @@ class Reporter:
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if only := selected():
             items[:] = [item for item in items if self._name(item.nodeid) in only]
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        state.current_test = self._name(nodeid)
+
+    def pytest_runtest_logfinish(self) -> None:
+        state.current_test = None
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:

@@ -6,19 +6,26 @@ import json
 import os
 import time
 from pathlib import Path
+from typing import Any
 
 FOLDER = Path(os.environ.get("CHECK_FOLDER", ""))
 WORKTREE = os.environ.get("CHECK_WORKTREE", "")
 IN_RUNNER = "CHECK_IN_RUNNER"  # a runner that a test starts is to run as if nobody were watching
+
+current_test: str | None = None
 
 
 def is_outermost() -> bool:
     return bool(WORKTREE) and IN_RUNNER not in os.environ
 
 
+def request() -> Any:
+    return json.loads((FOLDER / "request.json").read_bytes())
+
+
 def selected() -> set[str]:
     """The tests to run. None at all means every test."""
-    return set(json.loads((FOLDER / "request.json").read_bytes())["only"]) if WORKTREE else set()
+    return set(request()["only"])
 
 
 def relative(path: str | Path) -> str:

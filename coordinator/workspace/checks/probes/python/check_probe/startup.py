@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 HOME = __file__.rsplit("/", 2)[0]
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
 
 def start() -> None:
     sys.meta_path.insert(0, AfterImport())
+    if os.environ.get("CHECK_PYTHON_LINES"):
+        from . import lines
+
+        lines.install()
     _run_hidden_sitecustomize()
 
 

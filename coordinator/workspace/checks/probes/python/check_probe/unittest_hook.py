@@ -7,6 +7,7 @@ import re
 import sys
 from typing import Any
 
+from . import report as state
 from .report import IN_RUNNER, Report, is_outermost, relative, selected
 
 _OUTCOMES = {
@@ -60,6 +61,16 @@ def _watched(result: Any, report: Report) -> Any:
             report.add(_name(test), "failed", "Some of its subtests failed.\n")
             report.add(_name(subtest), "failed", result._exc_info_to_string(error, test))
 
+    def start_test(test: Any) -> None:
+        state.current_test = _name(test)
+        start(test)
+
+    def stop_test(test: Any) -> None:
+        state.current_test = None
+        stop(test)
+
+    start, stop = result.startTest, result.stopTest
+    result.startTest, result.stopTest = start_test, stop_test
     for method, outcome in _OUTCOMES.items():
         watch(method, outcome)
     add_subtest, result.addSubTest = result.addSubTest, record_subtest
