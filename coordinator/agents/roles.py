@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
+from coordinator.domain.checks.projects import Recipe
 from coordinator.domain.errors import UsageError
 from coordinator.domain.record import Record
 from coordinator.domain.session.plan import Plan
@@ -24,6 +25,7 @@ CONTRACTS: dict[str, type[Record]] = {
     "report": Report,
     "answer": Retrieval,
     "choice": Choice,
+    "commands": Recipe,
 }
 ToolName = Literal[
     "list_files", "search", "read_file", "edit_file", "write_file",
@@ -35,7 +37,7 @@ WRITING_TOOLS = {"edit_file", "write_file", "request_scope", "replan"}
 class RoleFile(Record):
     description: str
     prompt: str | None = None  # a file in prompts/; by default, the role's name with .md
-    submits: Literal["plan", "work", "review", "report", "answer", "choice"] = "work"
+    submits: Literal["plan", "work", "review", "report", "answer", "choice", "commands"] = "work"
     tools: list[ToolName]
     writes: bool = False
     max_steps: PositiveInt | None = None

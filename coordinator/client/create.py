@@ -19,14 +19,15 @@ from coordinator.domain.session.fold import fold
 from coordinator.domain.session.plan import Plan, plan_faults
 from coordinator.domain.text import visible
 from coordinator.journal import database
-from coordinator.journal.folder import SessionFolder, repository_folder
+from coordinator.journal.folder import SessionFolder, home, repository_folder
 from coordinator.journal.store import Journal
 from coordinator.settings.documents import read_bytes
 from coordinator.settings.layers import load_settings, to_remember
 from coordinator.settings.providers import NO_MODEL
-from coordinator.workspace.checks.detect import rules_for
+from coordinator.workspace.checks.detect import keys_to_detect, rules_for
 from coordinator.workspace.git.locate import Location
 from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.worktrees.disk_space import require_room
 
 
 def create_session(
@@ -55,6 +56,8 @@ def create_session(
     goal = masker.mask(_checked(goal or (plan.summary if plan else "")))
     files = {f"{n}-{path.name}": read_bytes(path) for n, path in enumerate(attachments, start=1)}
 
+    require_room(home())
+
     id = datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")[:-2]
     repository = Repository(location)
     head = repository.resolve("HEAD")
@@ -68,6 +71,7 @@ def create_session(
         start_branch=repository.branch(),
         branch=repository.free_branch_name(f"coordinator/{_slug(goal)}-{id[-4:]}"),
         rules=rules_for(location.root, settings),
+        detected=keys_to_detect(settings),
         limits=settings.limits,
         flags=to_remember(flags),
         roles=roles,

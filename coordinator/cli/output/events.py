@@ -3,6 +3,7 @@
 import json
 
 from coordinator.domain.checks.evidence import summary
+from coordinator.domain.checks.projects import chosen_lines
 from coordinator.domain.checks.results import broke, describe
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import counted, first_line, listing
@@ -30,6 +31,8 @@ def narrate(event: ev.Event) -> str | None:
             return f"The {event.role} is at work."
         case ev.PlanProposed():
             return f"Plan: {listing(task.id for task in event.plan.tasks)}"
+        case ev.ChecksChosen(projects=[_, *_]):
+            return "\n".join(chosen_lines(event.check, event.setup, event.projects))
         case ev.ChecksFinished(task=None):
             return "\n".join(
                 [f"Checks on {event.commit[:7]}: {describe(event.results)}", *_broken(event)]

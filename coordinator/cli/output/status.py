@@ -7,6 +7,7 @@ from typing import Any
 from coordinator.cli.output.events import size_of
 from coordinator.client.session import Session
 from coordinator.domain.checks.evidence import summary
+from coordinator.domain.checks.projects import chosen_lines
 from coordinator.domain.lifecycle.answers import candidate_of
 from coordinator.domain.lifecycle.news import in_best_order
 from coordinator.domain.lifecycle.stack import directly_under
@@ -109,6 +110,7 @@ def _grounds(state: State, request: Request) -> Iterator[str]:
     if request.kind == "plan" and state.proposal:
         yield from (f"Decided: {decision}" for decision in state.proposal.plan.decisions)
         yield from map(_planned_text, state.proposal.plan.tasks)
+        yield from chosen_lines(state.start.rules.check, state.start.rules.setup, state.projects)
     elif request.kind == "patch":
         yield from _patch_lines(candidate_of(state, request).patches[-1])
         if after := _after(state, request):

@@ -28,7 +28,10 @@ def due_jobs(state: State, running: Collection[Job]) -> list[Job]:
     out_of_budget = None in waiting
     jobs = list(_session_jobs(state, running, waiting))
     if out_of_budget:
-        jobs = [job for job in jobs if job.kind not in ("plan", "report")]
+        may_call_a_model = ["plan", "report"]
+        if "check" in state.start.detected and state.start.base not in state.checked:
+            may_call_a_model.append("baseline")
+        jobs = [job for job in jobs if job.kind not in may_call_a_model]
     else:
         jobs += _agent_jobs(state, running, waiting)
     return [job for job in jobs if job not in waiting and job not in running]

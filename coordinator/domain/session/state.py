@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from coordinator.domain.checks.projects import Project
 from coordinator.domain.checks.results import Evidence, Risk
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.phases import OUTCOMES, UNDER_WAY, Outcome, SessionPhase, TaskPhase
@@ -163,6 +164,7 @@ class State:
     allowed_commands: list[ev.CommandAllowed] = field(default_factory=list)
 
     checked: dict[str, int] = field(default_factory=dict)  # commit to its ChecksFinished's number
+    projects: list[Project] | None = None  # None: detected commands have not been tried
     baseline_accepted: bool = False
     check_artifacts: list[str] = field(default_factory=list)
     history: list[BranchCommit] = field(default_factory=list)

@@ -1,39 +1,29 @@
 """Worktrees that are ready to run, and the pool of those that no agent writes in."""
 
-from collections.abc import AsyncIterator, Iterator
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from coordinator.domain.checks.setup_commands import only_installs
-from coordinator.domain.patches.file_kinds import is_manifest
 from coordinator.domain.settings import FrozenSettings
-from coordinator.domain.text import clipped
+from coordinator.engine.checks.setup import PooledWorktree, SetupFailed, SetupRunner
 from coordinator.journal.logs import Log, Mark
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.paths import delete
+from coordinator.workspace.python_env import overlay
+from coordinator.workspace.python_env.requirements import requirement_changes
 from coordinator.workspace.sandbox import Sandbox, SandboxSpec
 from coordinator.workspace.threads import blocking
+from coordinator.workspace.worktrees.disk_space import require_room
+from coordinator.workspace.worktrees.generated import generated_modules
 from coordinator.workspace.worktrees.worktree import Worktree
+
+__all__ = ["PooledWorktree", "SetupFailed", "WorktreePool", "is_pooled"]
 
 
 def is_pooled(name: str) -> bool:
     return "-" not in name  # an executor's worktree has its id, which ends in a dash and a number
-
-
-class SetupFailed(Exception):
-    def __init__(self, message: str, had_network: bool) -> None:
-        super().__init__(message)
-        self.had_network = had_network
-
-
-@dataclass
-class PooledWorktree:
-    worktree: Worktree
-    made: bool = False  # a folder that a killed engine left does not count
-    setup_files: list[str] = field(default_factory=list)  # what `copy` and `setup` put there
-    set_up_for: str | None = None  # the commit on which `setup` last succeeded
-    used: bool = False
 
 
 @dataclass
@@ -44,14 +34,26 @@ class WorktreePool:
     worktrees: Path
     scratch: Path
     timeout: float
+    base: str | None = None  # the commit that the user's checkout and environment are for
+    on_set_up: Callable[[str, float], None] = lambda name, seconds: None
     _idle: list[PooledWorktree] = field(default_factory=list)
     _made: int = 0
-    _offline: bool | None = None
+    _generated: list[str] | None = None
+    _held_a_patch: bool = False
+
+    def __post_init__(self) -> None:
+        self.setup = SetupRunner(
+            self.repository,
+            self.sandbox,
+            self.timeout,
+            self.spec,
+            self._remake,
+            self.rules.setup,
+        )
 
     @property
     def setup_builds(self) -> bool:
-        """Whether what `setup` makes may depend on any file, and not just on the manifests."""
-        return bool(self.rules.setup) and not only_installs(str(self.rules.setup))
+        return self.setup.may_build
 
     def worktree(self, name: str) -> Worktree:
         return Worktree(self.repository, self.worktrees / name)
@@ -68,8 +70,11 @@ class WorktreePool:
     ) -> AsyncIterator[PooledWorktree]:
         """A clean worktree at `commit`, readied as `ready` says."""
         with self._taken(set_up=bool(trusted)) as pooled:
+            self._held_a_patch |= commit != self.base
             await self.ready(pooled, commit, log, trusted)
             yield pooled
+            if trusted and self.setup.cache and not self._held_a_patch:
+                await blocking(self.setup.cache.save_build_caches, self.spec(pooled.worktree))
 
     @asynccontextmanager
     async def for_git(self, commit: str) -> AsyncIterator[PooledWorktree]:
@@ -82,11 +87,16 @@ class WorktreePool:
         self, pooled: PooledWorktree, commit: str, log: Log, trusted: str | None
     ) -> None:
         """Check `commit` out. Given a `trusted` commit, see that `setup` has run too."""
-        is_clean = await self._make(pooled, commit)
-        if trusted and self.rules.setup:
-            await self._see_to_setup(pooled, commit, trusted, log)
-        if not is_clean or pooled.set_up_for:
-            await blocking(pooled.worktree.checkout, commit, setup_files=pooled.setup_files)
+        began, is_new = time.monotonic(), await self._make(pooled, commit, warm=bool(trusted))
+        was_set_up = bool(pooled.set_up_for)
+        if trusted:
+            await self.setup.see_to(pooled, commit, trusted, log)
+        if not is_new or pooled.set_up_for:
+            await blocking(pooled.checkout, commit)
+        if trusted and self.base:
+            await self._follow_requirements(pooled.worktree, self.base, commit, log)
+        if pooled.set_up_for and not was_set_up:
+            self.on_set_up(pooled.worktree.path.name, time.monotonic() - began)
 
     @contextmanager
     def _taken(self, set_up: bool) -> Iterator[PooledWorktree]:
@@ -101,60 +111,43 @@ class WorktreePool:
             pooled.used = True
             self._idle.append(pooled)
 
-    async def _make(self, pooled: PooledWorktree, commit: str) -> bool:
+    async def _make(self, pooled: PooledWorktree, commit: str, warm: bool = False) -> bool:
         """Whether it had to be made."""
         if pooled.made and pooled.worktree.exists():
             return False
+        require_room(self.worktrees)
         await blocking(pooled.worktree.create, commit)
-        pooled.setup_files = await blocking(pooled.worktree.copy_in, self.rules.copied)
-        pooled.made, pooled.used, pooled.set_up_for = True, False, None
+        if self._generated is None:
+            self._generated = (
+                await blocking(generated_modules, self.repository) if self.base else []
+            )
+        copied = [*self.rules.copied, *self._generated]
+        pooled.setup_files = await blocking(pooled.worktree.copy_in, copied)
+        if warm and self.setup.cache:
+            await blocking(self.setup.cache.restore_build_caches, self.spec(pooled.worktree))
+        pooled.made, pooled.used, pooled.set_up_for, pooled.set_up_with = True, False, None, None
         return True
 
-    async def _see_to_setup(
-        self, pooled: PooledWorktree, commit: str, trusted: str, log: Log
+    async def _remake(self, pooled: PooledWorktree, commit: str) -> None:
+        pooled.made = False
+        await blocking(delete, self.scratch / pooled.worktree.path.name)
+        await self._make(pooled, commit, warm=True)
+
+    async def _follow_requirements(
+        self, worktree: Worktree, base: str, commit: str, log: Log
     ) -> None:
-        """`setup` gets the network only on the trusted commit, and runs on `commit` without."""
-        builds = self.setup_builds
-        rebuild = builds and commit != trusted and await self._works_offline(pooled, trusted, log)
-        if await self._outdated(pooled, trusted, exactly=builds and not rebuild):
-            await self._set_up(pooled, trusted, log, network=True)
-        if await self._outdated(pooled, commit, exactly=rebuild):
-            await self._set_up(pooled, commit, log, network=False)
-
-    async def _works_offline(self, pooled: PooledWorktree, trusted: str, log: Log) -> bool:
-        """Tried once on a sound commit, so that a later failure is known to be a patch's."""
-        if self._offline is None:
-            if await self._outdated(pooled, trusted, exactly=True):
-                await self._set_up(pooled, trusted, log, network=True)
-            try:
-                await self._set_up(pooled, trusted, log, network=False)
-                self._offline = True
-            except SetupFailed:
-                self._offline = False
-                log.line(Mark.NOTICE, "Setup needs the network, so runs on a patch at its merge.")
-        return self._offline
-
-    async def _outdated(self, pooled: PooledWorktree, commit: str, exactly: bool) -> bool:
-        if pooled.set_up_for in (None, commit) or exactly:
-            return pooled.set_up_for != commit
-        changed = await blocking(self.repository.changed, str(pooled.set_up_for), commit)
-        return any(map(is_manifest, changed))
-
-    async def _set_up(self, pooled: PooledWorktree, commit: str, log: Log, network: bool) -> None:
-        if network and pooled.used:  # what a patch left there must not run with the network
-            pooled.made = False
-            await self._make(pooled, commit)
-            await blocking(delete, self.scratch / pooled.worktree.path.name)
-        command, pooled.set_up_for, pooled.used = str(self.rules.setup), None, True
-        await blocking(pooled.worktree.checkout, commit, setup_files=pooled.setup_files)
-        log.line(Mark.CALL, f"setup {command}")
-        spec = self.spec(pooled.worktree, network=network)
-        ran = await self.sandbox.run(command, spec, timeout=self.timeout, on_output=log.output)
-        if ran.timed_out or ran.exit_code:
-            ending = "timed out" if ran.timed_out else f"failed with exit status {ran.exit_code}"
-            log.line(Mark.FAILED, ending)
-            raise SetupFailed(
-                f"Setup (`{command}`) {ending}:\n{clipped(ran.output, 3000)}", network
+        """With no environment from `setup`, lay the commit's requirements over the user's own."""
+        venv = worktree.path / ".venv"
+        if overlay.is_overlay(worktree.path):
+            await blocking(delete, venv)
+        changes = await blocking(requirement_changes, self.repository, base, commit)
+        if any(changes) and not venv.exists():
+            words = [*(f"+{line}" for line in changes.added), *(f"-{n}" for n in changes.removed)]
+            log.line(Mark.CALL, f"requirements {' '.join(words)}")
+            # If this fails, the checks say which module they miss.
+            await self.sandbox.run(
+                overlay.following(changes),
+                self.spec(worktree),
+                timeout=self.timeout,
+                on_output=log.output,
             )
-        log.line(Mark.DONE, f"{ran.seconds:.1f} s")
-        pooled.setup_files, pooled.set_up_for = await blocking(pooled.worktree.untracked), commit

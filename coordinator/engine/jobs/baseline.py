@@ -11,6 +11,7 @@ from coordinator.domain.session.state import State
 from coordinator.domain.text import first_line
 from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.engine.context import SessionContext
+from coordinator.engine.jobs.find_checks import find_checks
 
 NOT_EXECUTABLE = 126
 FROZEN = "A change to `check`, `setup` or `copy` takes a new session."
@@ -21,6 +22,8 @@ SETUP_ADVICE = f"Fix it and approve to try again. {FROZEN}"
 async def baseline(ctx: SessionContext, job: Job) -> None:
     """Say so before any attempt is spent if this machine cannot run the checks."""
     state = ctx.state
+    if "check" in state.start.detected and state.start.base not in state.checked:
+        await find_checks(ctx, job)
     try:
         results = await ctx.checks.results_at(state.start.base)
     except SetupFailed as failure:

@@ -15,9 +15,17 @@ BUILT_FROM = {
     "COREPACK_HOME": ("corepack", "v1"),
 }
 # These tools need to write to a cache in order to read it, and copy out of it when they install.
-INSTALLED_FROM = {"PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv", "YARN_CACHE_FOLDER": "yarn"}
+INSTALLED_FROM = {
+    "PIP_CACHE_DIR": "pip",
+    "UV_CACHE_DIR": "uv",
+    "POETRY_CACHE_DIR": "poetry",
+    "YARN_CACHE_FOLDER": "yarn",
+    "BUN_INSTALL_CACHE_DIR": "bun",
+}
 IN_THE_WORKTREE = {
     "UV_LINK_MODE": "copy",  # a hard link would let an edit in .venv change the cache
+    "npm_config_package_import_method": "clone-or-copy",  # likewise, for pnpm
+    "YARN_ENABLE_GLOBAL_CACHE": "false",
     "POETRY_VIRTUALENVS_IN_PROJECT": "true",
     "PIPENV_VENV_IN_PROJECT": "1",
 }
@@ -34,17 +42,29 @@ REGISTRY_FILES = """
 """.split()  # noqa: SIM905
 
 
+def copy_caches(command: str) -> str:
+    """What to put before an install with no network, so that it finds what was downloaded."""
+    return "".join(
+        f'(mkdir -p "${name}" && cp -Rp "$PACKAGE_DOWNLOADS/{tool}/." "${name}") 2>/dev/null; '
+        for name, tool in INSTALLED_FROM.items()
+        if tool != "pip" and tool in command.split()  # pip cannot install from its cache alone
+    )
+
+
 class PackageCache:
     def __init__(self, root: Path) -> None:
         self.downloads = root / "downloads"
         self.readable = [root, *named_by(REGISTRY_FILES)]
-        for folder in ("cargo", "maven"):
+        for folder in ("cargo", "maven", "wheels"):
             (self.downloads / folder).mkdir(parents=True, exist_ok=True)
         self._link_cargo_settings()
 
     def variables(self, spec: SandboxSpec) -> dict[str, str]:
-        private = spec.scratch.resolve() / "cache"
+        private = spec.scratch.resolve() / ("cache" if spec.writable else "reader-cache")
         folders = {
+            "PACKAGE_DOWNLOADS": self.downloads,
+            "npm_config_store_dir": self.downloads / "pnpm",
+            "YARN_GLOBAL_FOLDER": self.downloads / "yarn-global",
             "GOCACHE": private / "go-build",
             "npm_config_logs_dir": private / "npm",
             "npm_config_userconfig": spec.home / ".npmrc",
@@ -54,8 +74,16 @@ class PackageCache:
         for name, (folder, sign) in BUILT_FROM.items():
             if spec.network or any((self.downloads / folder).glob(sign)):  # else the user's own
                 folders[name] = self.downloads / folder
-        paths = {name: str(folder) for name, folder in folders.items()}
-        return paths | IN_THE_WORKTREE | ({} if spec.network else OFFLINE)
+        if (spec.worktree / ".yarnrc.yml").exists():  # Yarn 2+ runs packages from its own cache
+            del folders["YARN_CACHE_FOLDER"]
+        variables = {name: str(folder) for name, folder in folders.items()} | IN_THE_WORKTREE
+        if spec.network:
+            return variables
+        wheels = [
+            *os.environ.get("PIP_FIND_LINKS", "").split(),
+            (self.downloads / "wheels").as_uri(),
+        ]
+        return variables | OFFLINE | {"PIP_FIND_LINKS": " ".join(wheels)}
 
     def in_home(self, spec: SandboxSpec) -> dict[PurePath, Path]:
         """Caches that no variable can move, by their place in the home folder."""

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import subprocess
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from shutil import which
 from coordinator.workspace.sandbox.view import named_by, real
 
 VENVS = (".venv", "venv")
+PROJECT_FILES = ("*/pyproject.toml", "*/setup.py", "packages/*/pyproject.toml")
 TOOL_HOMES = """
     VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT RUSTUP_HOME CARGO_HOME NVM_DIR GOROOT JAVA_HOME
     LD_LIBRARY_PATH NODE_PATH
@@ -50,6 +52,7 @@ class Toolchain:
         self._homes = real(map(Path, python.homes))
         self._roots = [root for root in real(map(Path, python.path)) if self._is_source(root)]
         modules = {name: _module_at(place) for name, place in python.modules.items()}
+        self._roots += _roots_of_installed_copies(checkout, map(Path, python.path))
         self._modules = {name: path for name, path in modules.items() if self._is_source(path)}
         self._source_bins = [entry for entry in real(self._path) if self._is_source(entry)]
         self.readable = [
@@ -69,6 +72,7 @@ class Toolchain:
         imports = [
             *(self._twin(root, worktree) for root in self._roots),
             *(self._root_for(name, worktree) for name in self._modules),
+            *filter(_holds_python_modules, [worktree / "src"]),
             *(entry for entry in real(self._python_path) if not self._is_source(entry)),
         ]
         variables = {
@@ -134,6 +138,30 @@ def _module_at(place: str) -> Path:
     if path.name == "__init__.py":
         return path.parent
     return path if path.exists() else path.with_suffix(".py")
+
+
+def _roots_of_installed_copies(checkout: Path, path: Iterable[Path]) -> list[Path]:
+    """The checkout's folders whose modules are also installed, as after `pip install .`."""
+    installed = [entry for entry in path if entry.name in ("site-packages", "dist-packages")]
+    projects = {file.parent for name in PROJECT_FILES for file in checkout.glob(name)}
+    roots = [
+        project / folder for project in sorted({checkout, *projects}) for folder in ("", "src")
+    ]
+    return [
+        root
+        for root in filter(_holds_python_modules, roots)
+        if any(
+            (entry / module.name).exists() and module.name not in ("test", "tests")
+            for module in _importable([root])
+            for entry in installed
+        )
+    ]
+
+
+def _holds_python_modules(folder: Path) -> bool:
+    """Whether it can go on the import path without hiding one of Python's own modules."""
+    names = {module.stem for module in _importable([folder])}
+    return bool(names) and names.isdisjoint({"__init__", *sys.stdlib_module_names})
 
 
 def _importable(roots: Iterable[Path]) -> list[Path]:

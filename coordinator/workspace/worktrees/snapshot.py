@@ -10,7 +10,7 @@ from coordinator.workspace.git.command import Git, hash_of, nul_ended
 from coordinator.workspace.paths import exact_pattern, folders_of, within
 
 # Slow to make again, so they outlive a checkout.
-DEPENDENCIES = ("node_modules", ".venv", "target/")
+DEPENDENCIES = ("node_modules", ".venv")
 
 CACHES = (
     *("node_modules", ".venv", "__pycache__/", "*.py[co]", "*.egg-info/", ".eggs/", ".tox/"),

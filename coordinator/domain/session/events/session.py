@@ -26,6 +26,7 @@ class SessionStarted(SessionEvent):
     start_branch: str | None  # None: a detached HEAD
     branch: str
     rules: FrozenSettings
+    detected: list[str] = []  # `check` and `setup`, where `rules` holds only a first guess
     limits: Limits
     flags: dict[str, Any] = {}
     roles: list[str]  # those that a task can be given to

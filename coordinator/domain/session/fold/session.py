@@ -45,6 +45,8 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
         case ev.PlanRejected():
             _end_planning(state)
             state.phase = "reported" if state.report else "working"
+        case ev.ChecksChosen():
+            _adopt_checks(state, event)
         case ev.ChecksFinished():
             state.checked[event.commit] = state.seq
             state.check_artifacts += event.litter
@@ -52,12 +54,19 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
             state.baseline_accepted = True
         case ev.BaselineDiscarded():
             state.checked.pop(state.start.base, None)
+            state.projects = None
         case ev.ReportWritten():
             state.phase, state.report = "reported", event.report
         case ev.LandingApproved():
             state.phase, state.landing = "landing", event
         case ev.LandingAbandoned():
             cancel_landing(state)
+
+
+def _adopt_checks(state: State, event: ev.ChecksChosen) -> None:
+    """The rules stay in one place, so that nothing can read the first guess by mistake."""
+    rules = state.start.rules.model_copy(update={"check": event.check, "setup": event.setup})
+    state.start, state.projects = state.start.model_copy(update={"rules": rules}), event.projects
 
 
 def _open(state: State, request: Request) -> None:

@@ -1,0 +1,19 @@
+"""Finding out how the project is set up and tested."""
+
+from coordinator.domain.checks.projects import Project
+from coordinator.domain.session.events.session import SessionEvent
+
+
+class ChecksChosen(SessionEvent):
+    """What the trial at the baseline chose. It replaces the first guess in the session's rules."""
+
+    check: list[str]
+    setup: str | None
+    projects: list[Project]  # with all that was tried
+
+
+class WorktreeSetUp(SessionEvent):
+    """A new worktree is ready to run. `seconds` covers its checkout and its setup."""
+
+    worktree: str
+    seconds: float

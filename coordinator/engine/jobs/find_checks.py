@@ -1,0 +1,82 @@
+"""Choosing the session's checks, when the person gave none: detect, try, and then ask an agent."""
+
+import time
+from typing import Any
+
+from coordinator.agents.agent import Stuck
+from coordinator.agents.permissions import Refused, permit, verdict_on
+from coordinator.domain.checks.projects import Project, Recipe
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.requests import Job
+from coordinator.engine.checks.session_pool import use_chosen_setup
+from coordinator.engine.checks.trial import Trial
+from coordinator.engine.context import SessionContext
+from coordinator.engine.run_agent import run_reader
+from coordinator.journal.logs import BRANCH_LOG, Log, Mark
+from coordinator.workspace.checks.detect.guides import guides
+from coordinator.workspace.threads import blocking
+from coordinator.workspace.worktrees.worktree import Worktree
+
+DETECTORS = ("detector.1", "detector.2")  # the second hears how the first one's commands failed
+
+
+async def find_checks(ctx: SessionContext, job: Job) -> None:
+    state, log, began = ctx.state, ctx.log(BRANCH_LOG), time.monotonic()
+    base = state.start.base
+    trial = Trial(ctx.pool, base, log, keep_setup="setup" not in state.start.detected)
+
+    def choose(projects: list[Project]) -> None:
+        ctx.record(ev.ChecksChosen(**vars(trial.choice(projects)), projects=projects))
+
+    if state.projects is None:
+        log.line(Mark.HEADING, f"Trying commands on {base[:7]}")
+        choose(await trial.detected())
+    for id in DETECTORS:
+        tried = state.projects or []
+        if any(project.works or project.best.outcome == "timed out" for project in tried):
+            break
+        if not (recipe := await _proposal(ctx, job, id, log)):
+            break
+        if not any(recipe in project.recipes for project in tried):
+            choose([*tried, await trial.of(Project(recipes=[recipe], proposed=True))])
+    await trial.remember(state.projects or [])
+    use_chosen_setup(ctx.pool.setup, state)
+    checked = trial.results(trial.choice(state.projects or []))
+    if checked and not ctx.services.settings.cluster:  # a baseline comes from where patches run
+        seconds = time.monotonic() - began
+        ctx.record(ev.ChecksFinished(commit=base, seconds=seconds, **vars(checked)))
+
+
+async def _proposal(ctx: SessionContext, job: Job, id: str, log: Log) -> Recipe | None:
+    """None if there is nothing to read, the agent finds nothing, or its commands may not run."""
+    base = ctx.state.start.base
+    if not (files := await blocking(guides, ctx.repository, base)):
+        return None
+
+    async def brief_variables() -> dict[str, Any]:
+        attempts = [each for project in ctx.state.projects or [] for each in project.attempts]
+        return {"guides": files, "attempts": attempts[-8:]}
+
+    def validate(commands: Recipe, worktree: Worktree) -> list[str]:
+        place = str(worktree.path)
+        return [
+            f"`{command}` cannot be a check. {' '.join(verdict.reasons)}"
+            for command in commands.check
+            for verdict in [verdict_on(ctx.services, command, place)]
+            if verdict.action == "refuse" or verdict.needs_network
+        ]
+
+    try:
+        payload = await run_reader(ctx, id, "detector", job, base, log, brief_variables, validate)
+        setup = payload["setup"] if "setup" in ctx.state.start.detected else None
+        if not payload["check"]:
+            return None
+        for command in filter(None, [setup, *payload["check"]]):
+            verdict = verdict_on(
+                ctx.services, command, str(ctx.pool.worktrees / id), command == setup
+            )
+            permit(ctx.services, command, verdict, job, f"proposed {command}")
+    except (Stuck, Refused) as error:
+        log.line(Mark.NOTICE, f"Going on without an agent's commands. {error}")
+        return None
+    return Recipe(check=payload["check"], setup=setup or None)
