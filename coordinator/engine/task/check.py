@@ -5,24 +5,21 @@ from dataclasses import replace
 from coordinator.agents.agent import AgentServices
 from coordinator.agents.permissions import Refused, permit, verdict_on
 from coordinator.domain.checks.broken_environment import diagnose
-from coordinator.domain.checks.evidence import fail_without_patch, weigh
+from coordinator.domain.checks.evidence import weigh
 from coordinator.domain.checks.results import CheckResult, Evidence, Risk, failing
 from coordinator.domain.command_policy import Verdict
 from coordinator.domain.lifecycle.failures import fail_task, send_back
-from coordinator.domain.patches.diff import parse_diff
-from coordinator.domain.patches.file_kinds import is_manifest, is_test_path
-from coordinator.domain.patches.risk import risk_of
+from coordinator.domain.patches.file_kinds import is_manifest
+from coordinator.domain.patches.risk import RiskRules
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.state import Candidate, Patch, State, TaskState
+from coordinator.domain.session.state import Candidate, State, TaskState
+from coordinator.engine.checks.assess import Assessment
 from coordinator.engine.checks.local import CheckRun
-from coordinator.engine.checks.run import SessionChecks
 from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
 from coordinator.engine.context import SessionContext
 from coordinator.engine.task.submit import commit_message
 from coordinator.journal.logs import Log, Mark, log_name
 from coordinator.journal.recorder import Recorder
-from coordinator.workspace.git.repository import Repository
-from coordinator.workspace.threads import blocking
 
 
 class BreaksSetup(Exception):
@@ -42,11 +39,11 @@ async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
         return ctx.record(*fail_task(ctx.state, work, f"{task.id} cannot be checked.", reason))
     evidence, risk = weigh(before, after), Risk()
     if evidence.passed:
-        telling = await _new_tests_fail_alone(
-            ctx.repository, ctx.checks, patch, evidence, before, log
+        commits = (patch.base, patch.commit, patch.trusted)
+        assessment = Assessment(
+            ctx.repository, ctx.checks.checker, ctx.checks.commands(), *commits, before, log
         )
-        evidence = evidence.model_copy(update={"new_tests_fail_without_patch": telling})
-        risk = await blocking(_risk, ctx.recorder, ctx.repository, task, patch, evidence)
+        evidence, risk = await assessment.of(evidence, _risk_rules(ctx.recorder, task))
     where = {"task": task.id, "candidate": work.candidate}
     events: list[ev.Event] = [
         ev.PatchChecked(**where, commit=patch.commit, evidence=evidence, risk=risk)
@@ -117,54 +114,7 @@ def _permit_setup(
         raise BreaksSetup(f"{failure}\n\nIt was not given the network. {refusal}") from None
 
 
-async def _new_tests_fail_alone(
-    repository: Repository,
-    checks: SessionChecks,
-    patch: Patch,
-    evidence: Evidence,
-    before: list[CheckResult],
-    log: Log,
-) -> bool | None:
-    new, tests = evidence.labelled("new"), list(filter(is_test_path, patch.submitted.paths))
-    if not (new and tests):
-        return None
-    if tests == patch.submitted.paths:
-        return False
-
-    def only_the_tests() -> str:
-        tree = repository.overlay(patch.base, patch.commit, tests)
-        return repository.commit(tree, [patch.base], "The patch's tests alone")
-
-    log.line(Mark.NOTICE, "Trying the new tests without the patch, where they should fail.")
-    expected = (*new, *tests, *failing(before))
-    run = CheckRun(await blocking(only_the_tests), patch.trusted, checks.commands(), expected)
-    try:
-        found = fail_without_patch(new, (await checks.checker.run(run, log)).results)
-    except SetupFailed:
-        found = None
-    log.line(Mark.DONE, {True: "they fail", False: "they pass", None: "no telling"}[found])
-    return found
-
-
-def _risk(
-    recorder: Recorder, repository: Repository, task: TaskState, patch: Patch, evidence: Evidence
-) -> Risk:
-    rules = recorder.state.start.rules
-    files = parse_diff(repository.diff(patch.base, patch.commit))
-    changed = [file for file in files if file.status != "added" and not file.binary]
-    old = repository.read(patch.base, [file.old_path for file in changed]) if changed else {}
-    new = repository.read(patch.commit, [file.path for file in changed]) if changed else {}
-    contents = {file.path: (_text(old, file.old_path), _text(new, file.path)) for file in changed}
-    return risk_of(
-        files,
-        evidence,
-        protect=rules.protect,
-        checks=rules.check,
-        declared=task.spec.risk,
-        contents=contents,
-        masker=recorder.masker,
-    )
-
-
-def _text(contents: dict[str, bytes], path: str) -> str:
-    return contents.get(path, b"").decode("utf-8-sig", errors="replace")
+def _risk_rules(recorder: Recorder, task: TaskState) -> RiskRules:
+    rules, tasks = recorder.state.start.rules, recorder.state.tasks.values()
+    checks = [*rules.check, *(command for each in tasks for command in each.spec.checks)]
+    return RiskRules(checks, recorder.masker, rules.protect, task.spec.risk)

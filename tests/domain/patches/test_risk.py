@@ -1,9 +1,11 @@
 import pytest
 
 from coordinator.domain.checks.results import Evidence
-from coordinator.domain.patches.risk import risk_of
+from coordinator.domain.patches.risk import RiskRules, risk_of
 from coordinator.domain.secrets import Masker
-from tests.support.diffs import last_commit
+from coordinator.engine.checks.changes import changed_files
+from coordinator.workspace.git.locate import locate
+from coordinator.workspace.git.repository import Repository
 from tests.support.repo import Repo
 
 SECRET = "correct-horse-battery"
@@ -26,17 +28,10 @@ def rate(tmp_path):
 
     def rate(changes, checks=("pytest",), declared=None, **evidence):
         repo.commit(changes)
-        files = last_commit(repo)
-        texts = {f.path: (FILES.get(f.old_path), changes[f.path] or "") for f in files}
-        return risk_of(
-            files,
-            Evidence(**{"verified": True} | evidence),
-            protect=["billing/"],
-            checks=checks,
-            declared=declared,
-            contents={f.path: texts[f.path] for f in files if f.status != "added"},
-            masker=Masker([SECRET]),
-        )
+        rules = RiskRules(checks, Masker([SECRET]), ["billing/"], declared)
+        files = changed_files(Repository(locate(repo.path)), "@~", "@")
+        evidence = Evidence(**{"verified": True, "passed_tests": 1} | evidence)
+        return risk_of(files, evidence, rules, lambda path: FILES.get(path, ""))
 
     return rate
 

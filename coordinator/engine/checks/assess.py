@@ -1,0 +1,88 @@
+"""Rating a patch whose checks pass. Two more runs show whether its tests mean anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from coordinator.domain.checks.evidence import fail_without_patch
+from coordinator.domain.checks.results import CheckResult, Evidence, Risk, broke, cases, failing
+from coordinator.domain.patches.changed_file import ChangedFile
+from coordinator.domain.patches.file_kinds import is_test_path
+from coordinator.domain.patches.risk import RiskRules, risk_of
+from coordinator.domain.text import counted
+from coordinator.engine.checks.changes import changed_files, text_at
+from coordinator.engine.checks.local import Checker, CheckRun
+from coordinator.engine.checks.worktree_pool import SetupFailed
+from coordinator.journal.logs import Log, Mark
+from coordinator.workspace.checks.run import Check
+from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.threads import blocking
+
+
+@dataclass(frozen=True)
+class Assessment:
+    repository: Repository
+    checker: Checker
+    checks: tuple[Check, ...]  # the project's
+    base: str
+    commit: str
+    trusted: str
+    before: Sequence[CheckResult]  # the results on the base
+    log: Log
+
+    async def of(self, evidence: Evidence, rules: RiskRules) -> tuple[Evidence, Risk]:
+        files = await blocking(changed_files, self.repository, self.base, self.commit)
+        telling = await self._new_tests_fail_alone(files, evidence.labelled("new"))
+        evidence = evidence.model_copy(update={"new_tests_fail_without_patch": telling})
+        outgrown = await self._old_tests_failing(files)
+        read = partial(text_at, self.repository, self.base)
+        return evidence, await blocking(risk_of, files, evidence, rules, read, outgrown)
+
+    async def _new_tests_fail_alone(self, files: list[ChangedFile], new: list[str]) -> bool | None:
+        tests = _test_paths(files)
+        if not (new and tests):
+            return None
+        if all(file.is_test_file for file in files):
+            return False
+        self.log.line(
+            Mark.NOTICE, "Trying the new tests without the patch, where they should fail."
+        )
+        results = await self._run_mixed(self.base, self.commit, tests, expected=[*new, *tests])
+        found = fail_without_patch(new, results)
+        self.log.line(Mark.DONE, {True: "they fail", False: "they pass", None: "no telling"}[found])
+        return found
+
+    async def _old_tests_failing(self, files: list[ChangedFile]) -> list[str]:
+        """However a test was weakened, its old text still shows what the patch breaks."""
+        edited = any(file.is_test_file and file.diff.status != "added" for file in files)
+        if not edited or all(file.is_test_file for file in files):
+            return []
+        self.log.line(Mark.NOTICE, "Trying the tests as they were, on the patch's code.")
+        results = await self._run_mixed(self.commit, self.base, _test_paths(files))
+        passed, failed = cases(self.before, "passed"), cases(self.before, "failed")
+        # A file that no longer loads is reported in place of its tests.
+        names = [
+            name
+            for name in cases(results, "failed")
+            if name not in failed and any(old.startswith(name) for old in passed)
+        ]
+        names += (result.command for result in results if broke(result))
+        self.log.line(Mark.DONE, counted(len(names), "failure"))
+        return names
+
+    async def _run_mixed(
+        self, code: str, tests: str, paths: list[str], expected: Sequence[str] = ()
+    ) -> list[CheckResult]:
+        """Check one commit's code with the other's tests. Empty if setup fails on that."""
+        tree = await blocking(self.repository.overlay, code, tests, paths)
+        mixed = await blocking(self.repository.commit, tree, [self.base], "Code and tests, mixed")
+        run = CheckRun(mixed, self.trusted, self.checks, (*expected, *failing(self.before)))
+        try:
+            return (await self.checker.run(run, self.log)).results
+        except SetupFailed:
+            return []
+
+
+def _test_paths(files: list[ChangedFile]) -> list[str]:
+    paths = {path for file in files for path in (file.diff.old_path, file.path)}
+    return sorted(filter(is_test_path, paths))
