@@ -1,12 +1,13 @@
 """What follows a "no": back to the executor, to the planner, or to a person."""
 
+from coordinator.domain.checks.coverage import places
 from coordinator.domain.lifecycle.requests import open_request, withdraw_requests
 from coordinator.domain.lifecycle.status import task_statuses
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.graph import dependents
 from coordinator.domain.session.requests import FailureRequest
 from coordinator.domain.session.state import PLANNER, Candidate, State
-from coordinator.domain.text import counted
+from coordinator.domain.text import counted, listing
 
 MAX_REPLANS = 3  # then a person decides, so that standing answers cannot loop for ever
 
@@ -19,6 +20,12 @@ def send_back(state: State, work: Candidate, by: ev.ReturnedBy, reason: str) -> 
         ev.WorkReturned(task=work.task, candidate=work.candidate, by=by, reason=reason),
         ev.MessageQueued(task=work.task, agent=work.agent, text=reason, speaker=speaker),
     ]
+    evidence = work.patch.evidence if work.patch else None
+    if by in ("reviewer", "person") and evidence and evidence.untested:
+        text = f"No test ran these lines of your patch: {listing(places(evidence.untested), 30)}."
+        events.append(
+            ev.MessageQueued(task=work.task, agent=work.agent, text=text, speaker="coordinator")
+        )
     if by == "person":
         return [*events, ev.AttemptsRenewed(task=work.task, candidate=work.candidate)]
     if state.tasks[work.task].chosen is None and by != "watchdog":

@@ -160,3 +160,12 @@ async def test_an_empty_diff_says_so_and_takes_every_key():
     async with viewing("") as (user, _):
         await user.press("j", "k", "G", "pagedown")
         assert "No changes." in user.screen
+
+
+async def test_a_line_that_no_test_ran_is_marked_in_the_gutter(diff_of):
+    async with viewing(diff_of({}, {"a.py": "ran()\nmissed()\n"})) as (_, view):
+        view.untested = {"a.py": [2]}
+        view.show_files(view.files)
+        heading, _, ran, missed = (view.render_line(y).text.rstrip() for y in range(4))
+        assert heading.endswith("! 1 line that no test ran")
+        assert ran.endswith("1 + ran()") and missed.endswith("2!+ missed()")

@@ -35,6 +35,7 @@ class PatchScreen(RequestScreen[PatchRequest]):
         self.work = candidate_of(self.state, request)
         self.task_state, self.patch = self.state.tasks[self.work.task], self.work.patches[-1]
         self.draft, self.diff = ReviewDraft(live.session.journal, self.work), DiffPane(self)
+        self.diff.untested = (self.patch.evidence and self.patch.evidence.untested) or {}
         self.since = SinceLastLook(self.diff, self.patch)
         self.notes = Notes(self.diff, self.draft, self.since)
         self.parts = [self.diff, self.since, self.notes, Amendments(self, self.diff)]

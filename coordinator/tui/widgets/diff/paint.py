@@ -1,7 +1,7 @@
 """Rows as lines of a given width. Long lines wrap, so nothing can hide beyond the edge."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import accumulate, zip_longest
 
 from rich.cells import chop_cells
@@ -11,7 +11,7 @@ from rich.style import Style
 from rich.text import Text
 
 from coordinator.domain.patches.diff import FileDiff, Line
-from coordinator.domain.text import visible
+from coordinator.domain.text import counted, visible
 from coordinator.tui.widgets.diff import highlight
 from coordinator.tui.widgets.diff.rows import YOU, Row
 
@@ -23,11 +23,13 @@ class Painter:
         self,
         files: Sequence[FileDiff],
         seen: Collection[str],
+        untested: Mapping[str, Collection[int]],
         width: int,
         console: Console,
         style: Callable[[str], Style],
     ) -> None:
         self.seen, self.width, self.console, self.style = seen, width, console, style
+        self.untested = untested
         self.first = files[0] if files else None
         last_lines = (line for file in files for hunk in file.hunks[-1:] for line in hunk.lines)
         highest = max((max(line.old or 0, line.new or 0) for line in last_lines), default=0)
@@ -73,6 +75,11 @@ class Painter:
             (f" +{file.added}" if file.added else "", self.style("plus")),
             (f" -{file.removed}" if file.removed else "", self.style("minus")),
         )
+        if untested := self.untested.get(file.path):
+            text.append("  ").append("!", self.style("untested"))
+            text.append(
+                f" {counted(len(untested), 'line')} that no test ran", self.style("finding")
+            )
         return [self._padded(line, "file") for line in text.wrap(self.console, self.width)]
 
     def _note(self, row: Row) -> list[Text]:
@@ -100,8 +107,10 @@ class Painter:
         lines, room = row.file.hunks[row.hunk].lines, self._room[len(row.cells)]
         line, text = lines[at], self._coloured(row.file.path, lines, at)
         numbers = " ".join(f"{getattr(line, side) or '':>{self.digits}}" for side in sides)
-        sign = f" {line.kind} ", self.style("plus" if line.kind == "+" else "minus")
-        first = Text.assemble((numbers, self.style("gutter")), sign)
+        is_untested = line.kind == "+" and line.new in self.untested.get(row.file.path, ())
+        mark = ("!", self.style("untested")) if is_untested else " "
+        sign = f"{line.kind} ", self.style("plus" if line.kind == "+" else "minus")
+        first = Text.assemble((numbers, self.style("gutter")), mark, sign)
         further = Text(" " * len(numbers) + " ↪ ", self.style("gutter"))
         breaks = list(accumulate(map(len, _chop(text.plain, room))))[:-1]
         pieces = []

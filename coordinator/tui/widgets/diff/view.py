@@ -2,7 +2,7 @@
 
 import asyncio
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import accumulate
 from pathlib import PurePosixPath
 
@@ -33,6 +33,7 @@ STYLES = {
     "plus": "color: $text-success;",
     "minus": "color: $text-error;",
     "finding": "color: $text-warning;",
+    "untested": "color: $text-warning; text-style: bold reverse;",
     "yours": "color: $text-primary;",
     "hidden": "color: $text-warning; text-style: reverse;",
     "comment": "color: $foreground 60%; text-style: italic;",
@@ -76,6 +77,7 @@ class DiffView(ScrollView, can_focus=True):
         self.cursor = 0
         self.split = False
         self.seen: set[str] = set()
+        self.untested: Mapping[str, Collection[int]] = {}  # set it before showing the files
         self._filled = False
         self.text: str | None = None
         self._notes: Sequence[Note] = ()
@@ -204,7 +206,9 @@ class DiffView(ScrollView, can_focus=True):
         was, offset = self.row, self._tops[self.cursor] - self.scroll_offset.y
         self.rows = lay_out(self.files, self._notes, self.split)
         width = self._width if self._width > 0 else self.app.size.width  # hidden, for now
-        self._painter = Painter(self.files, self.seen, width, self.app.console, self._style)
+        self._painter = Painter(
+            self.files, self.seen, self.untested, width, self.app.console, self._style
+        )
         self._tops = [0, *accumulate(map(self._painter.height, self.rows))]
         self._painted.clear()
         self.cursor = self._find_again(was) if was else 0
