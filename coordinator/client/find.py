@@ -3,12 +3,16 @@
 from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
 from coordinator.journal.folder import SessionFolder, repository_folder
+from coordinator.journal.whereabouts import note_place
 from coordinator.workspace.git.locate import Location
 
 
 def session_folders(location: Location) -> list[SessionFolder]:
     """Newest first."""
-    journals = repository_folder(location.git_dir).glob("sessions/[0-9]*/journal.sqlite")
+    folder = repository_folder(location.git_dir)
+    journals = list(folder.glob("sessions/[0-9]*/journal.sqlite"))
+    if journals:
+        note_place(folder, location.root, location.git_dir)
     return [SessionFolder(path.parent) for path in sorted(journals, reverse=True)]
 
 

@@ -1,6 +1,5 @@
 """One session as a client sees it: read its state, and leave orders for its engine."""
 
-import os
 from collections.abc import AsyncIterator
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,7 @@ from coordinator.domain.lifecycle.orders import consequences
 from coordinator.domain.lifecycle.refusals import refusal
 from coordinator.domain.lifecycle.stack import restacks
 from coordinator.domain.lifecycle.status import SessionStatus, session_status
-from coordinator.domain.secrets import Masker, masked, secret_values
+from coordinator.domain.secrets import masked
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold import apply
 from coordinator.domain.session.orders import Order
@@ -23,6 +22,7 @@ from coordinator.journal.locks import is_held
 from coordinator.journal.snapshots import load_state
 from coordinator.journal.store import Journal
 from coordinator.workspace.git.locate import Location
+from coordinator.workspace.secrets import masker_for
 
 if TYPE_CHECKING:
     from coordinator.workspace.git.repository import Repository
@@ -86,7 +86,7 @@ class Session:
         """Leave an order for the engine, or raise UsageError with the reason why not."""
         if reason := refusal(self._ahead(), order):
             raise UsageError(reason)
-        self.journal.inbox.put(masked(order, Masker(secret_values(os.environ))))
+        self.journal.inbox.put(masked(order, masker_for(self.state.start.rules, [self.root])))
         (self.folder.wake_dir / "ring").write_bytes(b".")
 
     def _ahead(self) -> State:

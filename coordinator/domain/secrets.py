@@ -1,15 +1,18 @@
 """Masking secrets in text, and putting them back where an edit quotes a mask."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, cast
+from urllib.parse import quote
 
 from coordinator.domain.record import Record
+from coordinator.domain.text import well_formed
 
 SHORTEST = 8  # a shorter value would turn up in ordinary text
 
-_MASK = re.compile(r"\[secret:[0-9a-f]{6}\]")
+_MASK = re.compile(r"(\[secret:[0-9a-f]{6}\])")
 # Each format starts with a literal, and any repeat that can fail is bounded: one linear scan.
 _KEY = re.compile(
     r"""
@@ -56,13 +59,25 @@ _PLAIN = re.compile(
 
 
 class Masker:
-    """Hides the given values and well-known key formats, each behind a mask of its own."""
+    """Hides the given values and patterns, and well-known key formats, each behind its own mask."""
 
-    def __init__(self, values: Iterable[str] = ()) -> None:
+    def __init__(self, values: Iterable[str] = (), patterns: Iterable[str] = ()) -> None:
+        self._patterns = [re.compile(pattern) for pattern in patterns]
+        self._values: set[str] = set()
+        self.add(values)
+
+    def add(self, values: Iterable[str]) -> None:
+        """Hide these too, from now on."""
         lines = {line.strip() for value in values for line in value.splitlines()}
         known = [line for line in lines if len(line) >= SHORTEST and not line.startswith("-----")]
+        # As it is, and as it stands in JSON or in a URL.
+        self._values |= {
+            spelling
+            for line in known
+            for spelling in (line, json.dumps(line)[1:-1], quote(line, safe="", errors="replace"))
+        }
         # Masks come first so that they are left alone; a long value wins over one inside it.
-        choices = [_MASK.pattern, *map(re.escape, sorted(known, key=len, reverse=True))]
+        choices = [_MASK.pattern, *map(re.escape, sorted(self._values, key=len, reverse=True))]
         self._known = re.compile("|".join(choices))
 
     def mask(self, text: str) -> str:
@@ -91,14 +106,27 @@ class Masker:
 
     def _mask(self, text: str, found: dict[str, str]) -> str:
         def hide(match: re.Match[str]) -> str:
-            if _MASK.fullmatch(match[0]):
+            if not match[0] or _MASK.fullmatch(match[0]):
                 return match[0]
             digest = hashlib.sha256(match[0].encode(errors="replace")).hexdigest()
             found[mask := f"[secret:{digest[:6]}]"] = match[0]
             return mask
 
         text = _KEY.sub(hide, self._known.sub(hide, text))
-        return _PRIVATE_KEY.sub(lambda block: _KEY_LINE.sub(hide, block[0]), text)
+        text = _PRIVATE_KEY.sub(lambda block: _KEY_LINE.sub(hide, block[0]), text)
+        for pattern in self._patterns:
+            parts = _MASK.split(text)  # every second part is a mask, and stays whole
+            parts[::2] = [pattern.sub(hide, part) for part in parts[::2]]
+            text = "".join(parts)
+        return text
+
+
+def pattern_fault(pattern: str) -> str | None:
+    """What is wrong with one of the person's own patterns."""
+    try:
+        return "it matches empty text" if re.fullmatch(pattern, "") else None
+    except (re.error, OverflowError, RecursionError) as error:
+        return str(error)
 
 
 def has_mask(text: str) -> bool:
@@ -145,16 +173,17 @@ R = TypeVar("R", bound=Record)
 # Paths, ids and signed thinking are not among these: they must stay exactly as they are.
 PROSE = {
     "acceptance", "answer", "arguments", "brief", "cause", "command", "content", "decisions",
-    "description", "detail", "failures", "follow_ups", "goal", "message", "not_covered", "output",
-    "reason", "reasons", "result", "risks", "summary", "system", "text", "title",
+    "description", "detail", "failures", "follow_ups", "goal", "message", "name", "not_covered",
+    "output", "reason", "reasons", "result", "risks", "summary", "system", "text", "title",
+    "commit_subject", "warnings",
 }  # fmt: skip
 
 
 def masked(record: R, masker: Masker) -> R:
     def walk(value: Any, key: object) -> Any:
         match value:
-            case str() if key in PROSE:
-                return masker.mask(value).encode(errors="replace").decode()
+            case str():
+                return well_formed(masker.mask(value) if key in PROSE else value)
             case list():
                 return [walk(item, key) for item in value]
             case dict():

@@ -6,8 +6,9 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Positiv
 
 from coordinator.domain.input_limits import MAX_CANDIDATES
 from coordinator.domain.network import Host, Port, Service
-from coordinator.domain.patches.scope import is_malformed
+from coordinator.domain.patches.scope import glob_fault
 from coordinator.domain.record import Record
+from coordinator.domain.secrets import pattern_fault
 
 
 def _as_list(value: object) -> object:
@@ -19,9 +20,16 @@ Strings = Annotated[list[str], BeforeValidator(_as_list)]
 
 def _globs(globs: list[str]) -> list[str]:
     for glob in globs:
-        if is_malformed(glob):
-            raise ValueError(f"{glob!r} is not a valid glob")
+        if fault := glob_fault(glob):
+            raise ValueError(f"{glob!r} is not a valid glob: {fault}")
     return globs
+
+
+def _patterns(patterns: list[str]) -> list[str]:
+    for pattern in patterns:
+        if fault := pattern_fault(pattern):
+            raise ValueError(f"{pattern!r} is not a usable regular expression: {fault}")
+    return patterns
 
 
 def _paths(globs: list[str]) -> list[str]:
@@ -41,9 +49,10 @@ class FrozenSettings(Record):
     copied: Annotated[Strings, AfterValidator(_paths)] = Field([], alias="copy")
     junit: str | None = None
     services: dict[str, Service] = {}
-    protect: Annotated[Strings, AfterValidator(_globs)] = []
+    protect: Strings = []
     sandbox: Literal["auto", "bubblewrap", "landlock", "seatbelt", "none"] = "auto"
     hide: Strings = []
+    mask: Annotated[Strings, AfterValidator(_patterns)] = []
     pass_env: Strings = []
     allow: Strings = []
     ask: Strings = []
@@ -100,6 +109,8 @@ def _as_cluster(value: object) -> object:
 
 
 class Settings(FrozenSettings, Limits):
+    # Checked here, and not when a saved session is read.
+    protect: Annotated[Strings, AfterValidator(_globs)] = []
     model: str | None = None
     api_base: str | None = None
     effort: str | None = None

@@ -13,6 +13,7 @@ class Delivery(Record):
     )
     not_covered: list[str] = Field([], description="Cases left unhandled or untested.")
     risks: list[str] = Field([], description="What could break.")
+    commit_subject: str | None = Field(None, description="Only if a hook refuses the task's title.")
 
 
 class Finding(Record):

@@ -17,6 +17,11 @@ def visible(text: str) -> str:
     return INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def well_formed(text: str) -> str:
+    """Fit to be stored. A file name that is not UTF-8 gets U+FFFD for each stray byte."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
 def first_line(text: str, width: int = 100) -> str:
     line, _, rest = text.strip().partition("\n")
     return f"{line[: width - 1]}…" if rest or len(line) > width else line

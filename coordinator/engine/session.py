@@ -108,7 +108,7 @@ async def _recover(ctx: SessionContext) -> None:
     if ctx.state.engine:
         await blocking(reap, str(ctx.recorder.folder.path))
         for path in ctx.state.worktrees:
-            await blocking(ctx.pool.worktree(Path(path).name).clear_locks)
+            await blocking(ctx.pool.worktree(Path(path).name).repair)
     if not ctx.state.end:
         with suppress(InTheWay):  # the job that needs the branch will say so
             await ctx.branch.reconcile()

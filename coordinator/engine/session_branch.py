@@ -39,11 +39,13 @@ class SessionBranch:
                 )
             self._recorder.record(ev.BranchUpdated(commit=actual))
 
-    def commit(self, tree: str, parents: list[str], message: str) -> str:
+    def commit(
+        self, tree: str, parents: list[str], message: str, author_of: str | None = None
+    ) -> str:
         """Blocks. A commit that is meant to land, so signed if the user signs theirs."""
         start = self._state.start
         real = [parent for parent in parents if not (start.unborn and parent == start.base)]
-        return self._repository.commit(tree, real, message, sign=True)
+        return self._repository.commit(tree, real, message, sign=True, author_of=author_of)
 
     def keep(self, name: str, commit: str) -> None:
         """Blocks. Whatever commit the journal names must first be safe from git's clean-up."""

@@ -2,8 +2,9 @@
 
 import os
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
+
+from coordinator.journal.whereabouts import folder_among
 
 
 def home() -> Path:
@@ -15,8 +16,8 @@ def home() -> Path:
 
 
 def repository_folder(git_dir: Path) -> Path:
-    """Holds one repository's sessions and caches. Its linked worktrees share it."""
-    return home() / "repositories" / sha256(os.fsencode(git_dir)).hexdigest()[:12]
+    """Holds one repository's sessions and caches. Its worktrees share it, wherever it moves."""
+    return folder_among(home() / "repositories", git_dir)
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ class SessionFolder:
     @property
     def worktrees(self) -> Path:
         return self.path / "worktrees"
+
+    @property
+    def left_out(self) -> Path:
+        """Copies of what executors made that their patches could not hold."""
+        return self.path / "left-out"
 
     @property
     def scratch(self) -> Path:

@@ -2,11 +2,14 @@
 
 import io
 import json
+import reprlib
 import sys
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,7 +46,9 @@ def read_document(path: Path) -> dict[str, Any]:
     parsers: dict[str, Callable[[str], Any]] = {".json": _parse_json, ".toml": tomllib.loads}
     try:
         document = parsers.get(path.suffix.lower(), _parse_yaml)(text)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise UsageError(f"Cannot parse {path}: it nests too deeply, or in a circle.") from None
+    except ValueError as error:
         raise UsageError(f"Cannot parse {path}: {error}") from None
     if not isinstance(document, dict):
         raise UsageError(f"{path} must hold keys and values at its top level.")
@@ -68,8 +73,12 @@ def explain(error: ValidationError, model: type[BaseModel]) -> str:
         elif mistake["type"] == "missing":
             lines.append(f"`{key}` is missing.")
         else:
-            lines.append(f"`{key}`: {mistake['msg']} (got {repr(mistake['input'])[:80]}).")
+            lines.append(f"`{key}`: {mistake['msg']} (got {_shown(mistake['input'])}).")
     return "\n".join(lines)
+
+
+def _shown(value: object) -> str:
+    return (repr(value) if isinstance(value, str) else reprlib.repr(value))[:80]
 
 
 def _keys(model: type[BaseModel]) -> Iterator[str]:
@@ -93,8 +102,23 @@ def _parse_json(text: str) -> Any:
 def _parse_yaml(text: str) -> Any:
     import yaml
 
+    @cache
+    def size(node: yaml.Node) -> int:
+        if isinstance(node, yaml.ScalarNode):
+            return 1 + len(node.value)
+        is_mapping = isinstance(node, yaml.MappingNode)
+        return 1 + sum(map(size, chain.from_iterable(node.value) if is_mapping else node.value))
+
     class Loader(yaml.BaseLoader):
         """Every scalar stays a string, so that a task named `no` or `010` keeps its name."""
+
+        def construct_document(self, node: yaml.Node) -> Any:
+            if size(node) > MAX_FILE_BYTES:
+                raise ValueError(
+                    f"with its aliases written out, it is past the limit of {MAX_FILE_BYTES:,} "
+                    "characters. Use fewer aliases inside aliases."
+                )
+            return super().construct_document(node)
 
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
             return {

@@ -28,7 +28,7 @@ PERSONAL = {
 CEILINGS = {
     "budget_usd", "budget_tokens", "max_steps", "attempt_timeout", "memory_mb", "max_processes",
 }  # fmt: skip
-ADDITIVE = {"protect", "hide", "ask", "refuse"}
+ADDITIVE = {"protect", "hide", "mask", "ask", "refuse"}
 
 
 def user_file() -> Path:

@@ -20,7 +20,8 @@ def within(path: str, roots: Container[str]) -> bool:
 
 def exact_pattern(path: str) -> str:
     """The gitignore pattern that matches this path alone."""
-    return "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path.rstrip("/")).replace("\n", "?")
+    escaped = re.sub(r"[\\*?\[ ]", r"\\\g<0>", path.rstrip("/")).replace("\n", "?")
+    return "/" + re.sub("\ufffd+", "*", escaped)  # the journal's spelling of bytes beyond UTF-8
 
 
 def is_folder(path: Path) -> bool:

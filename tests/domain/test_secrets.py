@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from coordinator.domain.checks.results import CaseResult
 from coordinator.domain.secrets import (
     Masker,
     env_file_values,
     has_mask,
     is_secret_variable,
+    masked,
     secret_values,
 )
 
@@ -163,3 +165,16 @@ def test_an_env_file_is_read_as_people_write_it():
     values = ["first-secret", "second # secret", "line number one\nline number two"]
     assert env_file_values(text) == [*values, NOISE[:30] + "7"]
     assert "number" not in Masker(env_file_values(text)).mask(text)
+
+
+@pytest.mark.parametrize("spelling", ['pa"ss/wörd1', r"pa\"ss/w\u00f6rd1", "pa%22ss%2Fw%C3%B6rd1"])
+def test_a_secret_in_a_tests_name_is_masked_however_it_is_spelled(spelling):
+    case = masked(CaseResult(name=f"test[{spelling}]", outcome="failed"), Masker(['pa"ss/wörd1']))
+    assert has_mask(case.name) and spelling not in case.name
+
+
+def test_own_patterns_are_masked_and_restored_and_leave_masks_whole():
+    masker, text = Masker(patterns=[r"acme_\w+", "[0-9a-f]{6}"]), "key = acme_XYZ; colour = 00ff00"
+    hidden = masker.mask(text)
+    assert "acme" not in hidden and "00ff00" not in hidden and masker.mask(hidden) == hidden
+    assert masker.restore(hidden, text) == text

@@ -80,6 +80,9 @@ def test_a_repository_cannot_name_endpoints_or_programs_or_loosen_a_guard(tmp_pa
         (b"budget_usd = inf", "`budget_usd`: .*finite"),
         (b"\ncheck = pytest", "line 2"),
         (b'protect = "[z-a].py"', "not a valid glob"),
+        (b'protect = "^src/.*$"', "looks like a regular expression"),
+        (b'mask = "acme_("', "not a usable regular expression"),
+        (b'mask = "x*"', "matches empty text"),
         (b'copy = "**.env"', "not a path or glob"),
         (b"# caf\xe9", "not UTF-8"),
     ],
@@ -163,3 +166,17 @@ def test_a_flag_in_its_short_form_can_be_given_again_on_resume(tmp_path):
     flags = {"cluster": "tcp://127.0.0.1:1", "protect": "a"}
 
     assert load_settings(tmp_path, flags, flags).cluster.address == "tcp://127.0.0.1:1"
+
+
+def test_yaml_aliases_work_until_they_add_up_past_the_size_limit(tmp_path):
+    path = tmp_path / "plan.yaml"
+    path.write_text(f"summary: &s Tax\ntasks: [{json.dumps(task('a', 'a.py'))}]\ndecisions: [*s]")
+    assert read_plan(path).decisions == ["Tax"]
+
+    lines = (f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 30))
+    path.write_text(f"a0: &a0 [x]\n{''.join(lines)}summary: *a29")
+    with pytest.raises(UsageError, match="aliases"):
+        read_plan(path)
+    path.write_text("summary: &s [*s]")
+    with pytest.raises(UsageError, match="circle"):
+        read_plan(path)

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 WILDCARD = re.compile(r"[*?\[]")
 GLOB_TOKEN = re.compile(r"\[[^]]+\]|\\.|.")
+# How web frameworks name routes: [id], [...slug], [[lang]]. Not *.[ch], nor a range like [a-z].
+BRACKETED_NAME = re.compile(r"(?<![.*\\\[])\[+(?!\w-\w\])(?:\.\.\.)?\w[\w=-]*\]+")
 
 
 def escapes(glob: str) -> bool:
@@ -24,6 +26,27 @@ def is_malformed(glob: str) -> bool:
     except (ValueError, re.error):
         return True
     return False
+
+
+def glob_fault(glob: str) -> str | None:
+    """Why a pattern would match nothing that its writer meant."""
+    plain = re.sub(r"\\.", "", glob)
+    if escapes(glob) and ".git" not in glob:
+        return "it must be a path from the repository's root"
+    if is_malformed(glob) or plain.count("[") != plain.count("]") or glob in ("!", "#"):
+        return "check its brackets and backslashes"
+    if re.search(r"^\^|\$$|\||\\\.", glob):
+        return "it looks like a regular expression. Write it as in .gitignore, such as src/**/*.py"
+    if re.search(r"\{[^{}]*,[^{}]*\}|, ", plain):
+        return "give each alternative as an item of its own"
+    if re.search(r"\\\w", glob):
+        return "separate folders with /"
+    return None
+
+
+def names(scope: Sequence[str], folder: str) -> bool:
+    """Whether a glob spells this folder out, and does not just reach it through a wildcard."""
+    return any(f"{_anchored(glob)}/".startswith(f"/{folder}/") for glob in scope)
 
 
 def outside(scope: Sequence[str], paths: Iterable[str]) -> list[str]:
@@ -50,20 +73,27 @@ def _anchored(glob: str) -> str:
     return f"/**/{glob}" if anywhere else "/" + glob.lstrip("/")
 
 
+def readings(glob: str) -> list[str]:
+    """`app/[id]/**` means the folder of that name, as well as `app/i` and `app/d`."""
+    literal = BRACKETED_NAME.sub(lambda name: re.sub(r"[][]", r"\\\g<0>", name[0]), glob)
+    is_a_set_too = all(name[1:-1].isalnum() for name in BRACKETED_NAME.findall(glob))
+    return [glob, literal] if is_a_set_too and literal != glob else [literal]
+
+
 @cache
 def _spec(scope: tuple[str, ...]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(map(_anchored, scope))
+    return GitIgnoreSpec.from_lines(line for glob in scope for line in readings(_anchored(glob)))
 
 
 @cache
 def _segments(scope: tuple[str, ...]) -> list[tuple[str, ...]]:
     found = []
-    for glob in scope:
+    for glob in (line for given in scope for line in readings(_anchored(given))):
         if not glob.startswith("!"):
-            parts = tuple(_anchored(glob).strip("/").split("/"))
-            names_a_file = "." in parts[-1][1:] and not glob.endswith("/")
+            parts = tuple(glob.strip("/").split("/"))
+            names_a_file = "." in parts[-1][1:] and not glob.endswith(("/", "\\]"))
             found.append(parts if names_a_file else (*parts, "**"))
     return found
 

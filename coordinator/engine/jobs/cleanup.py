@@ -8,16 +8,31 @@ from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Job
 from coordinator.engine.checks.worktree_pool import WorktreePool, is_pooled
 from coordinator.engine.context import SessionContext
+from coordinator.engine.task.left_out import keep, sort_out, written_by
 from coordinator.journal.recorder import Recorder
 from coordinator.workspace.git.command import GitError
-from coordinator.workspace.paths import delete
+from coordinator.workspace.paths import delete, make_writable
 from coordinator.workspace.threads import blocking
 
 
 async def clean_up(ctx: SessionContext, job: Job) -> None:
     for path in sorted(unused_worktrees(ctx.state)):
+        await _keep_left_out(ctx, ctx.state.worktrees[path])
         saved = await blocking(_remove, ctx.recorder, ctx.pool, ctx.state.worktrees[path])
         ctx.record(ev.WorktreeRemoved(path=path, saved_as=saved))
+
+
+async def _keep_left_out(ctx: SessionContext, made: ev.WorktreePrepared) -> None:
+    """A task that was cut short never submitted, so nobody has looked at its worktree yet."""
+    name = Path(made.path).name
+    worktree, task = ctx.pool.worktree(name), ctx.state.tasks.get(made.task)
+    task = task or ctx.state.replaced.get(made.task)
+    if not task or task.outcome == "merged" or not worktree.exists():
+        return
+    written = written_by(ctx.recorder.journal, name, worktree.path)
+    await blocking(make_writable, worktree.path)
+    if files := await blocking(sort_out, worktree, made, task.scope, written):
+        ctx.record(await blocking(keep, worktree, made, files, ctx.recorder.folder))
 
 
 def remove_strays(recorder: Recorder, pool: WorktreePool) -> None:

@@ -8,6 +8,7 @@ from coordinator.domain.session.requests import Job, LandRequest, Request
 from coordinator.domain.session.state import State
 from coordinator.domain.text import counted, listing
 from coordinator.engine.context import SessionContext
+from coordinator.engine.jobs.land_target import dropped_commits, missing_branch
 from coordinator.engine.jobs.pull_request import open_pull_request
 from coordinator.workspace.git.command import GitError
 from coordinator.workspace.git.fast_forward import BranchMoved, InTheWay, in_the_way, move_branch
@@ -23,15 +24,19 @@ async def land(ctx: SessionContext, job: Job) -> None:
     if branch is None:
         return ctx.record(ev.SessionEnded(ending="kept"))
     theirs = await blocking(repository.resolve, f"refs/heads/{branch}")
+    dropped = await blocking(dropped_commits, state, repository, theirs)
+    approved = state.landing and state.answer_about(_subject(state, theirs))
     obstacle = None
     try:
-        if state.landing and state.landing.pull_request:
+        if state.landing and state.landing.pull_request and (approved or not dropped):
             return await open_pull_request(ctx.recorder, ctx.repository, job, branch)
         if theirs is not None and await blocking(repository.is_ancestor, state.tip, theirs):
             return ctx.record(ev.SessionEnded(ending="landed"))  # by hand, or just before a crash
-        if theirs and not await blocking(repository.is_ancestor, theirs, state.tip):
+        if theirs is None and not state.start.unborn:
+            obstacle = missing_branch(state)
+        elif theirs and not await blocking(repository.is_ancestor, theirs, state.tip):
             await _catch_up(ctx, branch, theirs)
-        elif state.landing and state.answer_about(_subject(state, theirs)):
+        elif approved:
             await blocking(move_branch, repository, branch, theirs, state.tip)
             return ctx.record(ev.SessionEnded(ending="landed"))
     except BranchMoved:
@@ -73,12 +78,7 @@ async def _request(
     results = await ctx.checks.results_at(state.tip)
     concerns = [f"Still failing: {name}" for name in failing(results)]
     concerns += [f"Not merged: {id} ({now})" for id, now in statuses.items() if now != "merged"]
-    base = state.start.base
-    if not (
-        state.start.unborn
-        or (theirs is not None and await blocking(repository.is_ancestor, base, theirs))
-    ):
-        concerns.append(f"{branch} no longer holds {base[:7]}, which landing would bring back.")
+    concerns += await blocking(dropped_commits, state, repository, theirs)
     notes = [obstacle] if obstacle else []
     if not obstacle and (paths := await blocking(in_the_way, repository, branch, state.tip)):
         notes.append(f"Your uncommitted files are in the way: {listing(paths, 20)}")

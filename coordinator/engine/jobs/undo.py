@@ -15,6 +15,10 @@ from coordinator.workspace.threads import blocking
 from coordinator.workspace.worktrees.worktree import Conflict
 
 
+class HeldByMerge(Exception):
+    """The commit to take back is also in the history of a branch that was merged in."""
+
+
 async def undo(ctx: SessionContext, job: Job) -> None:
     await ctx.branch.reconcile()
     state = ctx.state
@@ -29,10 +33,15 @@ async def undo(ctx: SessionContext, job: Job) -> None:
         for before, entry in pairwise(entries):
             if entry.task not in doomed:
                 tip = rewritten[entry.commit] = await _replayed(
-                    ctx.pool, ctx.branch, before, entry, tip
+                    ctx.pool, ctx.branch, before, entry, tip, entries[1].commit
                 )
     except Conflict as conflict:
         reasons = [f"Later work builds on it, in {', '.join(conflict.paths)}. Undo that first."]
+    except HeldByMerge as held:
+        reasons = [
+            f"Both sides of the merge {str(held)[:7]} hold it. "
+            f"Use `git revert {entries[1].commit[:7]}` on {ctx.branch.name} instead."
+        ]
     else:
         await blocking(ctx.branch.keep, f"merges/{tip[:12]}", tip)
         reasons = await _newly_failing(ctx.state, ctx.checks, entries[0].commit, tip)
@@ -48,18 +57,31 @@ async def undo(ctx: SessionContext, job: Job) -> None:
 
 
 async def _replayed(
-    pool: WorktreePool, branch: SessionBranch, before: BranchCommit, entry: BranchCommit, onto: str
+    pool: WorktreePool,
+    branch: SessionBranch,
+    before: BranchCommit,
+    entry: BranchCommit,
+    onto: str,
+    undone: str,
 ) -> str:
     repository = pool.repository
 
     async with pool.for_git(onto) as pooled:
 
         def replay() -> str:
-            # As one change, since a link may be a merge, or several commits of the user's.
-            change = repository.commit(repository.tree(entry.commit), [before.commit], "Replay")
-            tree = pooled.worktree.apply(onto, change, setup_files=pooled.setup_files)
-            parents = [onto, entry.merged] if entry.merged else [onto]
-            return branch.commit(tree, parents, repository.message(entry.commit))
+            """Commit by commit, since an entry may be several of the user's own."""
+            tip, previous = onto, before.commit
+            for commit in repository.commits(before.commit, entry.commit):
+                if not repository.is_ancestor(before.commit, commit):
+                    continue  # the far side of a merge, which stays a parent of that merge
+                change = repository.commit(repository.tree(commit), [previous], "Replay")
+                tree = pooled.worktree.apply(tip, change, setup_files=pooled.setup_files)
+                merged = [other for other in repository.parents(commit) if other != previous]
+                if any(repository.is_ancestor(undone, other) for other in merged):
+                    raise HeldByMerge(commit)
+                tip = branch.commit(tree, [tip, *merged], repository.message(commit), commit)
+                previous = commit
+            return tip
 
         return await blocking(replay)
 

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from coordinator.agents.agent import AgentServices
 from coordinator.agents.permissions import Refused, permit, verdict_on
+from coordinator.domain.checks import hooks
 from coordinator.domain.checks.broken_environment import diagnose
 from coordinator.domain.checks.evidence import weigh
 from coordinator.domain.checks.results import CheckResult, Evidence, Risk, failing
 from coordinator.domain.command_policy import Verdict
 from coordinator.domain.lifecycle.failures import fail_task, send_back
 from coordinator.domain.patches.file_kinds import is_manifest
+from coordinator.domain.patches.left_out import with_left_out
 from coordinator.domain.patches.risk import RiskRules
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.state import Candidate, State, TaskState
@@ -17,6 +19,7 @@ from coordinator.engine.checks.assess import Assessment
 from coordinator.engine.checks.local import CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
 from coordinator.engine.context import SessionContext
+from coordinator.engine.task.left_out import last_left_out
 from coordinator.engine.task.submit import commit_message
 from coordinator.journal.logs import Log, Mark, log_name
 from coordinator.journal.recorder import Recorder
@@ -44,6 +47,7 @@ async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
             ctx.repository, ctx.checks.checker, ctx.checks.commands(), *commits, before, log
         )
         evidence, risk = await assessment.of(evidence, _risk_rules(ctx.recorder, task))
+        risk = with_left_out(risk, last_left_out(ctx.recorder.journal, work.agent))
     where = {"task": task.id, "candidate": work.candidate}
     events: list[ev.Event] = [
         ev.PatchChecked(**where, commit=patch.commit, evidence=evidence, risk=risk)
@@ -56,6 +60,8 @@ async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
 
 def explained(headline: str, evidence: Evidence, results: list[CheckResult]) -> str:
     hints = [f"This may be the environment, not the code: {f.message}" for f in diagnose(results)]
+    if hooks.refusal(results, hooks.COMMIT_MSG):
+        hints.append(hooks.REWORD)
     return "\n\n".join([headline, *evidence.failures, *hints])
 
 

@@ -1,17 +1,22 @@
 """Turning a worktree into a patch, whether an executor or a person changed it."""
 
+from coordinator.domain.checks.hooks import COMMIT_MSG, refusal
 from coordinator.domain.input_limits import MAX_PATCH_CHARS, MAX_PATCH_FILES
 from coordinator.domain.lifecycle.failures import send_back
 from coordinator.domain.patches.diff import FileDiff, parse_diff
+from coordinator.domain.patches.left_out import for_executor
+from coordinator.domain.patches.message import message_of, with_subject
 from coordinator.domain.patches.scope import outside
 from coordinator.domain.patches.validation import is_resubmission, patch_fault
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.state import Candidate, TaskState
 from coordinator.domain.submissions import Delivery
-from coordinator.domain.text import first_line, visible
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.engine.context import SessionContext
 from coordinator.engine.session_branch import SessionBranch
+from coordinator.engine.task.left_out import keep, last_left_out, sort_out, written_by
+from coordinator.journal.recorder import Recorder
+from coordinator.workspace.git.command import GitError, require_present
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.threads import blocking
 
@@ -20,7 +25,8 @@ UNCHANGED = (
     "If you think that it is mistaken, `ask` the person."
 )
 TOO_LARGE = (
-    f"The patch is past the limit of {MAX_PATCH_FILES:,} files or {MAX_PATCH_CHARS:,} characters. "
+    f"The patch is past the limit of {MAX_PATCH_FILES:,} files or {MAX_PATCH_CHARS:,} characters, "
+    "in which each byte of a binary file counts. "
     "Remove generated files, or call `replan` to have the task split."
 )
 
@@ -28,12 +34,20 @@ TOO_LARGE = (
 async def submit_worktree(
     ctx: SessionContext, task: TaskState, work: Candidate, delivery: Delivery
 ) -> None:
-    tree = await blocking(_snapshot, ctx.pool, work)
+    try:
+        if not work.resubmit and await _told_of_left_out(ctx, task, work):
+            return None
+        tree = await blocking(_snapshot, ctx.pool, work)
+    except GitError as error:
+        require_present(ctx.repository.location.git_dir)  # that is nothing for an executor to fix
+        return _refuse(ctx, work, f"Git cannot make a patch of your files. {error}")
     files = await blocking(_files, ctx.repository, work, tree)
+    delivery, reworded = _worded(ctx.recorder, task, work, delivery)
     fault = TOO_LARGE if files is None else patch_fault(task, work, files)
-    if fault := fault or (UNCHANGED if is_resubmission(work, tree) else None):
-        tripped = ev.GuardTripped(task=task.id, agent=work.agent, guard="watchdog", detail=fault)
-        return ctx.record(tripped, *send_back(ctx.state, work, "watchdog", fault))
+    if not fault and is_resubmission(work, tree) and not reworded:
+        fault = UNCHANGED
+    if fault:
+        return _refuse(ctx, work, fault)
     by: ev.Author = "restack" if work.resubmit else "executor"
     submitted = await blocking(
         _commit, ctx.repository, ctx.branch, task, work, tree, files or [], delivery, by
@@ -41,6 +55,45 @@ async def submit_worktree(
     # An executor's submission is void if a message has just come for it.
     if work.resubmit or ctx.state.agent(work.agent).submission is not None:
         ctx.record(submitted)
+
+
+def _refuse(ctx: SessionContext, work: Candidate, fault: str) -> None:
+    tripped = ev.GuardTripped(task=work.task, agent=work.agent, guard="watchdog", detail=fault)
+    ctx.record(tripped, *send_back(ctx.state, work, "watchdog", fault))
+
+
+async def _told_of_left_out(ctx: SessionContext, task: TaskState, work: Candidate) -> bool:
+    """The executor hears of each file that its patch would miss once, and spends no attempt."""
+    assert work.worktree
+    worktree = ctx.pool.worktree(work.agent)
+    earlier = last_left_out(ctx.recorder.journal, work.agent)
+    written = written_by(ctx.recorder.journal, work.agent, worktree.path)
+    files = await blocking(sort_out, worktree, work.worktree, task.scope, written)
+    known = earlier.files if earlier else []
+    if not (files or known):
+        return False
+    left = await blocking(keep, worktree, work.worktree, files, ctx.recorder.folder)
+    if set(left.files) <= set(known):
+        ctx.record(*([left] if left != earlier else []))
+        return False
+    text = for_executor(files)
+    ctx.record(
+        left, ev.MessageQueued(task=task.id, agent=work.agent, text=text, speaker="coordinator")
+    )
+    return True
+
+
+def _worded(
+    recorder: Recorder, task: TaskState, work: Candidate, delivery: Delivery
+) -> tuple[Delivery, bool]:
+    """The delivery with its subject, and whether it answers a hook that refused the last one."""
+    if not (patch := work.patch):
+        return delivery, False
+    earlier = patch.submitted.delivery
+    results = recorder.results(patch.commit) if patch.commit in recorder.state.checked else []
+    refused = refusal(results, COMMIT_MSG) is not None
+    delivery = with_subject(delivery, earlier, refused)
+    return delivery, refused and commit_message(task, delivery) != commit_message(task, earlier)
 
 
 async def amend(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
@@ -71,13 +124,16 @@ async def amend(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
 
 
 def commit_message(task: TaskState, delivery: Delivery) -> str:
-    return visible(f"{first_line(task.spec.title, 200)}\n\n{delivery.summary.strip()}".strip())
+    return message_of(task.spec.title, delivery)
 
 
 def set_aside(pool: WorktreePool, branch: SessionBranch, work: Candidate) -> str:
     """Blocks. Before a worktree is rewritten, keep what is in it, and return that commit."""
     assert work.worktree
     tree, base = _snapshot(pool, work), work.worktree.base
+    worktree = pool.worktree(work.agent)
+    left_out = worktree.left_out(leave_out=work.worktree.leave_out)
+    worktree.spare(sorted({file.root for file in left_out})[:MAX_PATCH_FILES])
     if work.patch and (work.patch.submitted.tree, work.patch.base) == (tree, base):
         return work.patch.commit
     commit = pool.repository.commit(tree, [base], f"Keep edits to {work.task}")
@@ -94,8 +150,14 @@ def _files(repository: Repository, work: Candidate, tree: str) -> list[FileDiff]
     """None if the patch is too large."""
     assert work.worktree
     diff = repository.diff(work.worktree.base, tree)
-    too_large = len(diff) > MAX_PATCH_CHARS or diff.count("\ndiff --git ") >= MAX_PATCH_FILES
-    return None if too_large else parse_diff(diff)
+    if len(diff) > MAX_PATCH_CHARS or diff.count("\ndiff --git ") >= MAX_PATCH_FILES:
+        return None
+    files = parse_diff(diff)
+    if binary := [file.path for file in files if file.binary]:
+        sizes = repository.new_bytes(work.worktree.base, tree)
+        if len(diff) + sum(sizes.get(path, 0) for path in binary) > MAX_PATCH_CHARS:
+            return None
+    return files
 
 
 def _paths(files: list[FileDiff]) -> list[str]:

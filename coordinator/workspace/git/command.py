@@ -118,6 +118,7 @@ class Git:
             os.killpg(process.pid, signal.SIGKILL)
             raise GitError(f"git {args[0]} did not finish in {timeout:g} seconds") from None
         if status := process.returncode:
+            require_present(self.git_dir)
             said = (out[-8000:] + err[-8000:]).decode(errors="replace").strip()
             raise GitError(f"git {args[0]}: {said or f'exit status {status}'}", status)
         return out
@@ -138,6 +139,14 @@ class Git:
             as_process=True,
             env=env,
             start_new_session=True,
+        )
+
+
+def require_present(git_dir: Path) -> None:
+    if not git_dir.exists():
+        raise GitError(
+            f"{git_dir} is gone. If you moved the repository or removed that checkout, run "
+            "`coordinator stop` where the repository is now, and resume there."
         )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coordinator.domain.errors import UsageError
+from coordinator.domain.text import visible, well_formed
 
 OLDEST_GIT = (2, 34)
 
@@ -40,6 +41,8 @@ def locate(folder: Path) -> Location:
     _require_version(trace)
     if status != 0:
         raise UsageError(_explain(folder, trace))
+    if well_formed(answer) != answer:
+        raise UsageError(f"The path of {visible(str(folder.resolve()))} is not UTF-8. Rename it.")
     root, git_dir = answer.removesuffix("\n").split("\n", 1)
     return Location(Path(root), Path(git_dir))
 

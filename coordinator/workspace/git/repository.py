@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from coordinator.domain.patches.message import as_plain_text
 from coordinator.workspace.git import trees
 from coordinator.workspace.git.command import Git, GitError
 from coordinator.workspace.git.locate import Location
@@ -77,6 +78,15 @@ class Repository:
     def changed(self, old: str, new: str) -> list[str]:
         return [change.path for change in trees.changes(self._objects, old, new)]
 
+    def new_bytes(self, old: str, new: str) -> dict[str, int]:
+        """The size of each file whose content is new. One that was only moved is left out."""
+        changes = trees.changes(self._objects, old, new, "--find-renames=100%")
+        made = [c for c in changes if c.blob != c.old_blob and c.mode.startswith("100")]
+        asked = "".join(f"{change.blob}\n" for change in made).encode()
+        sizes = self.git.text("cat-file", "--batch-check=%(objectsize)", stdin=asked).split()
+        paths = (os.fsencode(change.path).decode(errors="replace") for change in made)  # as in diff
+        return dict(zip(paths, map(int, sizes), strict=True))
+
     def files(self, commit: str) -> dict[str, str]:
         """The blob of each regular file."""
         entries = (entry.split("\t", 1) for entry in self.git.fields("ls-tree", "-rz", commit))
@@ -96,6 +106,18 @@ class Repository:
         text = self.git.run("rev-list", "--no-commit-header", "--format=%B", "-1", commit, "--")
         return text.decode(errors="replace").rstrip("\n")
 
+    def subjects(self, commit: str, count: int) -> list[str]:
+        """Its own, and those before it."""
+        form = ("--no-commit-header", "--format=%s", f"--max-count={count}")
+        return self.git.run("rev-list", *form, commit, "--").decode(errors="replace").splitlines()
+
+    def commits(self, base: str, tip: str) -> list[str]:
+        """The way from base to tip by first parents, oldest first."""
+        return self.git.text("rev-list", "--reverse", "--first-parent", tip, f"^{base}").split()
+
+    def parents(self, commit: str) -> list[str]:
+        return self.git.text("rev-parse", f"{commit}^@").split()
+
     def trailers(self, key: str, revisions: Sequence[str]) -> list[tuple[str, str]]:
         """Each commit and value, newest first."""
         form = f"--format=%H%x00%(trailers:key={key},valueonly,unfold,separator=%x00)"
@@ -105,9 +127,14 @@ class Repository:
 
     def patch_series(self, base: str, tip: str) -> bytes:
         """For `git am`. A merge becomes one patch, so the series always leads to the tip's tree."""
-        commits = self.git.run("rev-list", "--reverse", "--first-parent", tip, f"^{base}", "--")
-        mail = ("--stdin", "--root", "--pretty=email", "--diff-merges=first-parent", "--stat")
-        return self._objects.run(*trees.PATCH, *mail, "--binary", stdin=commits)
+        return b"\n".join(map(self._mail, self.commits(base, tip)))
+
+    def _mail(self, commit: str) -> bytes:
+        text = self.git.text("diff-tree", "--always", "--root", "-s", "--pretty=email", commit)
+        head, _, body = text.partition("\n\n")
+        how = ("--root", "--no-commit-id", "--diff-merges=first-parent", "--stat", "--binary")
+        diff = self._objects.run(*trees.PATCH, *how, commit, "--")
+        return os.fsencode(f"{head}\n\n{as_plain_text(body).rstrip()}\n---\n") + diff
 
     # Making trees and commits
 
@@ -125,10 +152,22 @@ class Repository:
         text = f"tree {self.git.text('mktree')}\nauthor {who}\ncommitter {who}\n\nNothing yet\n"
         return self.git.text("hash-object", "-w", "-t", "commit", "--stdin", stdin=text.encode())
 
-    def commit(self, tree: str, parents: Sequence[str], message: str, *, sign: bool = False) -> str:
+    def commit(
+        self,
+        tree: str,
+        parents: Sequence[str],
+        message: str,
+        *,
+        sign: bool = False,
+        author_of: str | None = None,
+    ) -> str:
         command = ["commit-tree", tree, *(word for parent in parents for word in ("-p", parent))]
         text = message.replace("\0", "").rstrip("\n").encode(errors="replace") + b"\n"
         git = self.git.configured(self._missing_identity)
+        if author_of:
+            form = ("--no-commit-header", "--date=raw", "--format=%an%n%ae%n%ad")
+            name, email, date = self.git.text("rev-list", *form, "-1", author_of).split("\n")
+            git = git.with_env(GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_AUTHOR_DATE=date)
         if not (sign and self.enabled("commit.gpgSign")):
             return git.text(*command, stdin=text)
         try:
@@ -154,6 +193,15 @@ class Repository:
         """The commit of each ref in that folder of refs, by full name."""
         listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", prefix)
         return dict(line.split(" ") for line in listing.split("\n") if line)
+
+    def renamed_to(self, branch: str, since: float) -> str | None:
+        """The present name of a branch that was renamed since then, if the reflogs show one."""
+        rename = f"--grep-reflog=renamed refs/heads/{branch} to "
+        form = ("--fixed-strings", "--no-show-signature", "--date=unix", "--format=%gd")
+        entries = self.git.text("log", "--walk-reflogs", "--branches", rename, *form, "--")
+        found = re.findall(r"^(.+)@\{(\d+)\}$", entries, re.MULTILINE)
+        names = {name for name, at in found if int(at) >= int(since)}
+        return names.pop() if len(names) == 1 else None
 
     def free_branch_name(self, wanted: str) -> str:
         # Refs are files: a name cannot also be a folder, and on macOS case does not count.

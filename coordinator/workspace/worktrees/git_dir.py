@@ -11,6 +11,8 @@ import shutil
 from pathlib import Path
 
 from coordinator.workspace.git import trees
+from coordinator.workspace.git.command import require_present
+from coordinator.workspace.git.filters import lend_filter_keys
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.paths import delete, exact_pattern, read_line, write_line
 
@@ -34,6 +36,7 @@ class Registration:
         self._draft = repository.location.git_dir / name
 
     def add(self, commit: str) -> None:
+        require_present(self._repository.location.git_dir)  # or this would make it again
         self.remove()
         write_line(self._draft / "HEAD", commit)
         write_line(self._draft / "commondir", "../..")
@@ -43,12 +46,15 @@ class Registration:
         if config := read_line(self._repository.own_git_dir / "config.worktree"):
             path = str(self._worktree).replace("\\", "\\\\").replace('"', '\\"')
             write_line(self._draft / "config.worktree", config + _OWN_CONFIG.format(path=path))
+        lend_filter_keys(self._repository, self._draft)
         self.link()  # first, or `git worktree prune` would take the directory for a leftover
         self.git_dir.parent.mkdir(exist_ok=True)
         self._draft.rename(self.git_dir)
 
     def link(self) -> None:
         """Write the `.git` file. Only git commands that others run in the worktree read it."""
+        if self.git_dir.is_dir():  # the repository may have moved
+            lend_filter_keys(self._repository, self.git_dir)
         delete(self._worktree / ".git")
         write_line(self._worktree / ".git", f"gitdir: {self.git_dir}")
 

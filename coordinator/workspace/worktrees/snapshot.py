@@ -19,7 +19,7 @@ CACHES = (
     *(".gradle/", ".DS_Store"),
 )
 # A folder with one of these in it is a cache or an environment, whatever its name.
-_CACHE_MARKS = {"CACHEDIR.TAG", "pyvenv.cfg"}
+CACHE_MARKS = {"CACHEDIR.TAG", "pyvenv.cfg"}
 # Source folders have these names too, so they count as output only beside a manifest.
 _OUTPUT = {
     "build": ("pyproject.toml", "setup.py", "package.json", "build.gradle", "CMakeLists.txt"),
@@ -34,14 +34,17 @@ def excluding(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
     return [f"--exclude={pattern}" for pattern in (*patterns, *map(exact_pattern, paths))]
 
 
-def stage(git: Git, leave_out: Sequence[str]) -> None:
-    """Bring git's index up to the files.
+def stage(git: Git, leave_out: Sequence[str], include: Sequence[str]) -> None:
+    """Bring git's index up to the files. Those in `include` count even if they look like output.
 
     `git add` would do, but it runs git inside nested repositories, under their own config.
     """
     tracked, edited, new = _survey(git, leave_out)
-    output = _output_folders(new, tracked)
+    output = output_folders(new, tracked)
     new = {path for path in new if not within(path, output)}
+    if include:
+        unignored = ("ls-files", "-z", "--others", "--exclude-standard", *excluding(CACHES, ()))
+        new |= set(git.fields(*unignored)).intersection(include)
     edited = {path for path in edited if not within(path, new)}  # its folder is now a file or link
     paths = [path for path in edited | new if not os.path.lexists(git.work_tree / path / ".git")]
     if paths:
@@ -79,7 +82,7 @@ def _as_committed(file: Path, mode: str, blob: str) -> bool:
         return False
 
 
-def _output_folders(new: set[str], tracked: set[str]) -> set[str]:
+def output_folders(new: set[str], tracked: set[str]) -> set[str]:
     """Folders that a tool made, and in which nothing is tracked."""
     files = new | tracked
     folders = {folder for path in new for folder in folders_of(path)}
@@ -89,6 +92,6 @@ def _output_folders(new: set[str], tracked: set[str]) -> set[str]:
 
 def _is_output(folder: str, files: set[str]) -> bool:
     parent, slash, name = folder.rpartition("/")
-    signs = [f"{folder}/{mark}" for mark in _CACHE_MARKS]
+    signs = [f"{folder}/{mark}" for mark in CACHE_MARKS]
     signs += [parent + slash + manifest for manifest in _OUTPUT.get(name, ())]
     return not files.isdisjoint(signs)

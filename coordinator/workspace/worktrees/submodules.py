@@ -12,6 +12,7 @@ from pathlib import Path
 from coordinator.workspace.git.command import Git
 from coordinator.workspace.git.trees import SUBMODULE
 from coordinator.workspace.paths import delete, is_folder
+from coordinator.workspace.worktrees.snapshot import CACHES, excluding
 
 
 def fill_submodules(git: Git, checkout: Path, indexes: Path) -> None:
@@ -19,13 +20,29 @@ def fill_submodules(git: Git, checkout: Path, indexes: Path) -> None:
         source, folder = checkout / path / ".git", git.work_tree / path
         if not (source.exists() and is_folder(folder)):
             continue
-        index = indexes / f"submodule-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}"
-        inner = replace(git, git_dir=source, work_tree=folder).with_index(index)
+        inner = replace(git, git_dir=source, work_tree=folder).with_index(_index(indexes, folder))
         delete(folder / ".git")
         if inner.ask("cat-file", "-e", commit) is not None:
             inner.run("read-tree", "--reset", "-u", commit)
             inner.run("clean", "-ffdq")
             fill_submodules(inner, checkout / path, indexes)
+
+
+def submodule_edits(git: Git, indexes: Path) -> Iterator[tuple[str, str]]:
+    """Each submodule with each file that was changed or added in it."""
+    for path, _ in _submodules(git):
+        if is_folder(folder := git.work_tree / path):
+            # Its index is enough for this, so the outer git directory can stand in for its own.
+            inner = replace(git, work_tree=folder).with_index(_index(indexes, folder))
+            kinds = ("--modified", "--others", "--exclude-standard", *excluding(CACHES, ()))
+            deeper = {name for name, _ in _submodules(inner)}
+            edits = set(inner.fields("ls-files", "-z", *kinds)) - deeper
+            edits |= {file for _, file in submodule_edits(inner, indexes)}
+            yield from ((path, f"{path}/{file}") for file in edits)
+
+
+def _index(indexes: Path, folder: Path) -> Path:
+    return indexes / f"submodule-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}"
 
 
 def _submodules(git: Git) -> Iterator[tuple[str, str]]:

@@ -5,16 +5,18 @@ commits or marks as unchanged in the worktree can slip into a patch or stay out 
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from coordinator.domain.patches.left_out import LeftOut
 from coordinator.workspace.git.command import Git, GitError
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.git.three_way import MERGE, PICK, Conflict, combine
 from coordinator.workspace.paths import delete, is_folder, make_writable, read_line, write_line
 from coordinator.workspace.worktrees.copy_files import copy_ignored
 from coordinator.workspace.worktrees.git_dir import Registration
+from coordinator.workspace.worktrees.left_out import find_left_out
 from coordinator.workspace.worktrees.snapshot import DEPENDENCIES, excluding, stage
 from coordinator.workspace.worktrees.submodules import fill_submodules
 
@@ -74,12 +76,28 @@ class Worktree:
     def snapshot(self, *, leave_out: Sequence[str] = ()) -> str:
         """The tree of the files as they are. Changes nothing, so any process may ask."""
         with self.git.scratch_index(copy_of=self._index) as git:
-            stage(git, leave_out)
+            stage(git, leave_out, self._listed("included"))
             return git.write_tree()
+
+    def left_out(
+        self, *, leave_out: Sequence[str] = (), written: Collection[str] = ()
+    ) -> list[LeftOut]:
+        """The files that a snapshot would miss."""
+        with self.git.scratch_index(copy_of=self._index) as git:
+            stage(git, leave_out, self._listed("included"))
+            return find_left_out(git, leave_out, written)
+
+    def include(self, paths: Sequence[str]) -> None:
+        """From now on, snapshots hold these files although they look like build output."""
+        self._add_to("included", paths)
+
+    def spare(self, paths: Sequence[str]) -> None:
+        """From now on, a checkout leaves these untracked paths alone."""
+        self._add_to("spared", paths)
 
     def restore(self, base: str, tree: str, *, leave_out: Sequence[str] = ()) -> None:
         """Put HEAD at base and the files as in tree. What is no part of a patch stays."""
-        stage(self.git, leave_out)
+        stage(self.git, leave_out, self._listed("included"))
         self._registration.follow_sparse_checkout(base, tree)
         self.git.run("read-tree", "--reset", "-u", tree)
         self.git.run("update-ref", "--no-deref", "HEAD", base)
@@ -118,8 +136,10 @@ class Worktree:
         self._discard()
         return saved
 
-    def clear_locks(self) -> None:
-        """Only for a worktree in which nothing is running."""
+    def repair(self) -> None:
+        """After a crash, or a move of the repository. Nothing may be running in the worktree."""
+        if self.exists():
+            self._registration.link()
         for lock in self._registration.git_dir.rglob("*.lock"):
             lock.unlink(missing_ok=True)
 
@@ -140,10 +160,19 @@ class Worktree:
         """Names the commit that the patch is built on. Written last, so it marks a whole one."""
         return self._registration.git_dir / "coordinator-base"
 
+    def _listed(self, name: str) -> list[str]:
+        return read_line(self._registration.git_dir / f"coordinator-{name}").split("\0")[1:]
+
+    def _add_to(self, name: str, paths: Sequence[str]) -> None:
+        if paths:
+            text = "".join(f"\0{path}" for path in sorted({*self._listed(name), *paths}))
+            write_line(self._registration.git_dir / f"coordinator-{name}", text)
+
     def _force(self, commit: str, setup_files: Sequence[str]) -> None:
         self._registration.follow_sparse_checkout(commit, commit)
         self.git.run("checkout", "--quiet", "--force", "--detach", commit, "--")
-        self.git.run("clean", "-ffdxq", *excluding(DEPENDENCIES, setup_files))
+        spared = [*setup_files, *self._listed("spared")]
+        self.git.run("clean", "-ffdxq", *excluding(DEPENDENCIES, spared))
 
     def _settle(self, base: str) -> None:
         fill_submodules(self.git, self._repository.location.root, self._registration.git_dir)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coordinator.domain.patches.scope import escapes, outside, overlap
+from coordinator.domain.patches.scope import escapes, glob_fault, outside, overlap
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,11 @@ from coordinator.domain.patches.scope import escapes, outside, overlap
         (["./src/*.py"], "src/a.py", "src/a/b.py"),
         (["src/**", "!src/keep.py"], "src/a.py", "src/keep.py"),
         (["app/[id].tsx"], "app/[id].tsx", "app/page.tsx"),
+        (["app/[id]/**"], "app/[id]/page.tsx", "app/[slug]/page.tsx"),
+        (["app/[user-id]"], "app/[user-id]/page.tsx", "app/u/page.tsx"),
+        (["app/[[...all]]/*.[jt]s"], "app/[[...all]]/route.ts", "app/[[...all]]/route.py"),
+        (["app/**", "!app/[id]/**"], "app/page.tsx", "app/[id]/page.tsx"),
+        (["v[12]/**"], "v1/api.py", "v3/api.py"),
     ],
 )
 def test_a_scope_is_matched_from_the_root(scope, inside, stray):
@@ -32,6 +37,9 @@ def test_a_glob_cannot_leave_the_repositorys_files(glob):
         ("*.py", "docs/**", True),
         ("tests/test_*.py", "tests/*_api.py", True),
         (".", "a.py", True),
+        ("app/[id]/**", "app/*/page.tsx", True),
+        ("app/[...slug]", "app/[...slug]/page.tsx", True),
+        ("app/[id]/a/**", "app/[id]/b/**", False),
         ("*.py", "*.md", False),
         ("src/a/**", "src/b/**", False),
         ("tests/test_a*.py", "tests/test_b*.py", False),
@@ -39,6 +47,18 @@ def test_a_glob_cannot_leave_the_repositorys_files(glob):
 )
 def test_scopes_overlap_when_one_path_could_be_in_both(one, other, expected):
     assert overlap((one,), (other,)) == overlap((other,), (one,)) == expected
+
+
+@pytest.mark.parametrize(
+    "glob", ["src/[a", "[z-a].py", r"^src/.*\.py$", "*.{js,ts}", "a, b", r"src\billing", "", "../x"]
+)
+def test_a_pattern_that_is_no_glob_has_a_fault(glob):
+    assert glob_fault(glob)
+
+
+@pytest.mark.parametrize("glob", ["billing/**", ".*", "app/[user-id]/", "!a.py", "{{name}}/*.[ch]"])
+def test_a_glob_has_no_fault(glob):
+    assert glob_fault(glob) is None
 
 
 FOLDERS = st.lists(st.sampled_from(["a", "b", "*", "**", "a*", "[ab]"]), max_size=2)

@@ -11,6 +11,7 @@ from coordinator.workspace.git.locate import locate
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.worktrees.worktree import Worktree
 from tests.support.repo import Repo
+from tests.support.sandboxes import missing
 
 EDIT = {"a.txt": "edited\n", "menü 1.txt": "Suppe\n"}
 
@@ -170,6 +171,19 @@ def test_large_files(repo, start):
     assert (repo.path / "new.bin").read_bytes() == b"\0new"
     assert repo.git("show", "HEAD:new.bin").startswith("version ")
     assert (repo.path / ".git/config").read_text() == config
+
+
+def test_encrypted_files(repo, start):
+    if not shutil.which("git-crypt"):
+        missing("git-crypt is not installed")
+    repo.git("crypt", "init")
+    repo.commit({".gitattributes": "*.vault filter=git-crypt\n", "old.vault": "margin=7\n"})
+    job = start(repo.path)
+    assert (job.task.path / "old.vault").read_text() == "margin=7\n"
+
+    assert job.finish({"new.vault": "margin=8\n"}) == {"new.vault"}
+    assert (repo.path / "new.vault").read_text() == "margin=8\n"
+    assert repo.git("show", "HEAD:new.vault").startswith("\0GITCRYPT")
 
 
 def test_no_identity(repo, start):

@@ -114,3 +114,16 @@ def test_git_am_rebuilds_the_tip_from_nothing(repo, repository, patch, tmp_path)
     other.git("am", "--keep-cr", tmp_path / "series")
     assert other.git("rev-parse", "HEAD^{tree}") == repository.tree(repo.head)
     assert other.git("log", "-1", "--format=%B", "HEAD~") == "Füge hinzu\n\nSüß.\n"
+
+
+def test_a_diff_in_a_message_stays_text_in_a_patch_series(repo, repository, tmp_path):
+    base = repo.head
+    diff = "diff --git a/a.txt b/a.txt\n--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-a\n+sneaked"
+    tip = repo.commit({"b.txt": "B\n"}, f"Änder b\n\nSubject: Another\n\n{diff}\n\nThe end.")
+    (tmp_path / "series").write_bytes(repository.patch_series(base, tip))
+    repo.git("switch", "-q", "--detach", base)
+    repo.git("am", tmp_path / "series")
+
+    message = repo.git("log", "-1", "--format=%B").strip()
+    assert repo.git("diff", tip) == ""
+    assert message.startswith("Änder b\n") and message.endswith("+sneaked\n\nThe end.")

@@ -1,7 +1,9 @@
+import os
 import shutil
 
 import pytest
 
+from coordinator.domain.text import well_formed
 from tests.support.repo import Repo
 
 
@@ -63,3 +65,9 @@ def test_a_nested_repository_stays_out(agent, changed):
     Repo.create(agent.path / "vendor", {"x": "x"})
     Repo.create(agent.path / "unborn")
     assert changed() == []
+
+
+def test_a_name_that_is_not_utf8_is_left_out_by_the_journals_spelling(agent, worktree, changed):
+    agent.write({os.fsdecode(b"caf\xe9.tmp"): "", "cafe.txt": ""})
+    [stray] = [well_formed(path) for path in worktree.untracked() if path.endswith("tmp")]
+    assert changed(leave_out=[stray]) == ["cafe.txt"]

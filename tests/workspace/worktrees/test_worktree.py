@@ -165,6 +165,6 @@ def test_only_the_worktrees_own_locks_are_cleared(repo, worktree, agent):
     for name in ("index", "HEAD", "coordinator-index"):
         (git_dir(agent) / f"{name}.lock").touch()
     repo.write({".git/index.lock": ""})
-    worktree.clear_locks()
+    worktree.repair()
     worktree.restore(repo.head, repo.head)
     assert (repo.path / ".git/index.lock").exists()

@@ -74,6 +74,14 @@ class AgentSubmitted(AgentEvent):
     payload: dict[str, Any]
 
 
+class FilesLeftOut(AgentEvent):
+    """What an executor made inside its scope that its patch does not hold."""
+
+    files: list[str]  # each a file or a folder, with the cause
+    kept_in: str
+    all_kept: bool = True
+
+
 class ConversationCompacted(AgentEvent):
     cut: int
 

@@ -1,0 +1,34 @@
+"""The message of a task's commit."""
+
+import re
+
+from coordinator.domain.submissions import Delivery
+from coordinator.domain.text import first_line, visible
+
+LONGEST_SUBJECT = 200
+# In a mailed patch these start the diff or the next mail, or replace the mail's own headers.
+_MAIL_SYNTAX = re.compile(
+    r"^(?=diff -|---|Index: |From |(?i:From|Subject|Date):|\[PATCH\])", re.MULTILINE
+)
+
+
+def message_of(title: str, delivery: Delivery) -> str:
+    subject = first_line(delivery.commit_subject or title, LONGEST_SUBJECT)
+    summary = delivery.summary.strip()
+    body = "" if summary == subject else as_plain_text(summary)
+    return visible(f"{subject}\n\n{body}".strip())
+
+
+def as_plain_text(body: str) -> str:
+    """Indent the lines that `git am` would act on."""
+    return _MAIL_SYNTAX.sub(" ", body)
+
+
+def with_subject(delivery: Delivery, earlier: Delivery | None, refused: bool) -> Delivery:
+    """A subject holds until another is given. After a refusal, a one-line summary is one too."""
+    if delivery.commit_subject or not earlier:
+        return delivery
+    summary = delivery.summary.strip()
+    reworded = refused and summary != earlier.summary.strip() and first_line(summary) == summary
+    subject = summary if reworded else earlier.commit_subject
+    return delivery.model_copy(update={"commit_subject": subject})

@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+
+from coordinator.journal.whereabouts import Place, current_place, folder_among, note_place
+
+
+@pytest.fixture
+def seen(tmp_path):
+    """The state folder of the repository by that name, as a command there finds it."""
+
+    def visit(name):
+        (git_dir := tmp_path / name / ".git").mkdir(parents=True, exist_ok=True)
+        (folder := folder_among(tmp_path / "state", git_dir)).mkdir(parents=True, exist_ok=True)
+        note_place(folder, git_dir.parent, git_dir)
+        return folder
+
+    return visit
+
+
+def test_a_renamed_repository_keeps_its_folder_even_if_another_takes_its_place(seen, tmp_path):
+    folder = seen("shop")
+    (tmp_path / "shop").rename(tmp_path / "store")
+
+    assert seen("shop") != folder and seen("store") == folder
+    began = Place(str(tmp_path / "shop"), str(tmp_path / "shop/.git"))
+    assert current_place(folder, began).root == str(tmp_path / "store")
+
+
+def test_a_copy_gets_a_folder_of_its_own(seen, tmp_path):
+    folder = seen("shop")
+    shutil.copytree(tmp_path / "shop", tmp_path / "copy")
+
+    assert seen("copy") != folder and seen("shop") == folder
