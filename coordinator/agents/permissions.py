@@ -1,9 +1,12 @@
 """Whether a command may run: the policy first, then a person."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
-from coordinator.agents.agent import AgentServices
+from coordinator.agents.agent import Agent, AgentServices
+from coordinator.domain.lifecycle.network import agent_request
+from coordinator.domain.network import Address
 from coordinator.domain.command_policy import Verdict, judge
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import CommandRequest, Job
@@ -73,6 +76,14 @@ def permit(
             risk="high" if verdict.high_risk else "medium",
         )
         require_approval(services.recorder.ask(request))
+
+
+def permit_connections(agent: Agent, hosts: Iterable[str], command: str, subject: str) -> None:
+    """As `permit`, for hosts and ports that are not open yet."""
+    allowlist = agent.services.sandbox.allowlist()
+    if shut := [address for address in map(Address.parse, hosts) if not allowlist.allows(address)]:
+        request = agent_request(agent.job, agent.id, f"{subject} connect", command, shut)
+        require_approval(agent.services.recorder.ask(request))
 
 
 def require_approval(answer: ev.RequestAnswered) -> None:

@@ -1,7 +1,7 @@
 """Putting together what a session's jobs work with."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from coordinator.engine.checks.cluster import checker_for
 from coordinator.engine.checks.run import SessionChecks
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.engine.context import SessionContext
+from coordinator.engine.network import SessionNetwork
 from coordinator.engine.session_branch import SessionBranch
 from coordinator.journal.folder import SessionFolder, home
 from coordinator.journal.recorder import Recorder
@@ -42,7 +43,8 @@ async def build_context(
     recorder.masker = Masker(
         [*secret_values(os.environ), *indexes.secrets(), *_copied_secrets(root, start.rules.copied)]
     )
-    sandbox = sandbox_for(settings, start.rules, origin or root, folder)
+    network = SessionNetwork(recorder, settings)
+    sandbox = sandbox_for(settings, start.rules, origin or root, folder, network.allowlist)
     stack.callback(remove_unused)
     services = AgentServices(
         recorder=recorder,
@@ -56,13 +58,13 @@ async def build_context(
     pool = WorktreePool(
         repository, sandbox, start.rules, folder.worktrees, folder.scratch, settings.command_timeout
     )
-    checks = SessionChecks(recorder, await checker_for(settings, pool, stack))
+    checks = SessionChecks(recorder, await checker_for(settings, pool, stack, network.stop_if_undecided))
     branch = SessionBranch(recorder, repository)
     return SessionContext(recorder, repository, services, pool, checks, branch)
 
 
 def sandbox_for(
-    settings: Settings, rules: FrozenSettings, checkout: Path, folder: SessionFolder
+    settings: Settings, rules: FrozenSettings, checkout: Path, folder: SessionFolder, allowlist: Callable[[], Allowlist] | None = None
 ) -> Sandbox:
     cluster = settings.cluster
     cluster_key = cluster and (cluster.tls_key or cluster.tls_cert)
@@ -77,7 +79,7 @@ def sandbox_for(
         max_processes=settings.max_processes,
         pass_env=rules.pass_env,
         services=rules.services,
-        allowlist=lambda: Allowlist.of(settings.allow_hosts, settings.local_ports),
+        allowlist=allowlist or (lambda: Allowlist.of(settings.allow_hosts, settings.local_ports)),
     )
 
 

@@ -108,8 +108,8 @@ ACTIONS = [
     Action("detail.copy", "c", "Copy", "Copy the line and its output, or the diff, or the brief"),
 
     Action("decide.approve", "a", "Approve", "Say yes; a high risk asks for a second key", True),
-    Action("command.remember", "A", "Allow for the session",
-           "Run it, and do not ask about this exact command again", True),
+    Action("command.remember", "A", "Allow and remember",
+           "Allow this exact command for the session, or this host for the repository", True),
     Action("decide.reply", "r", "Reply", "Send it back with words", True),
     Action("decide.reject", "x", "Reject", "Say no", True),
     Action("batch.approve", "a", "Approve", "Approve every ticked patch", True),

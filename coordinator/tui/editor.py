@@ -27,20 +27,21 @@ def edit(app: App[Any], file: Path, line: int | None = None) -> bool:
     return status == 0
 
 
-def shell(app: App[Any], folder: Path) -> None:
+def shell(app: App[Any], folder: Path, env: dict[str, str]) -> None:
     greeting = (
-        "This shell is in the patch's worktree. It is not sandboxed.\n`exit` returns to the review."
+        "This shell is in the patch's worktree, and imports its code. It is not sandboxed.\n"
+"`exit` returns to the review."
     )
-    _run_in_terminal(app, [os.environ.get("SHELL") or "sh"], folder, greeting)
+    _run_in_terminal(app, [os.environ.get("SHELL") or "sh"], folder, greeting, env)
 
 
 def _run_in_terminal(
-    app: App[Any], command: list[str], folder: Path | None = None, greeting: str = ""
+    app: App[Any], command: list[str], folder: Path | None = None, greeting: str = "", env: dict[str, str] | None = None
 ) -> int | None:
     before = signal.signal(signal.SIGINT, lambda *_: None)  # ctrl+c is meant for the program
     try:
         with app.suspend():
-            outcome = _run(command, folder, greeting)
+            outcome = _run(command, folder, greeting, env or plain_environment())
     except SuspendNotSupported as error:
         outcome = error
     finally:
@@ -51,11 +52,11 @@ def _run_in_terminal(
     return None
 
 
-def _run(command: list[str], folder: Path | None, greeting: str) -> int | Exception:
+def _run(command: list[str], folder: Path | None, greeting: str, env: dict[str, str]) -> int | Exception:
     """Returns its error, because the app does not resume after one that is raised."""
     if greeting:
         print(greeting, flush=True)
     try:
-        return subprocess.call(command, cwd=folder, env=plain_environment())
+        return subprocess.call(command, cwd=folder, env=env)
     except OSError as error:
         return error

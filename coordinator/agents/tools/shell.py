@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from pydantic import PositiveFloat
 
-from coordinator.agents.permissions import Refused, permit, verdict_on
+from coordinator.agents.permissions import Refused, permit, permit_connections, verdict_on
 from coordinator.agents.tools.base import Result, Tool, ToolContext
 from coordinator.domain.command_policy import uses_package_manager
+from coordinator.domain.network import Host
 from coordinator.domain.secrets import has_mask
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
@@ -23,12 +24,14 @@ INTERRUPTED = (
 class Run(Tool):
     """Run a shell command at the worktree's root, with no input. Nothing that it starts outlives
     it, unless it is `background`: that goes on until you submit or wait for the person, and your
-    later commands can reach it. `timeout` is in seconds. `network` asks the person first."""
+    later commands can reach it. `timeout` is in seconds. `connect` asks the person to open
+    those hosts or `localhost:PORT`s of their machine; `network` asks for the whole network."""
 
     command: str
     timeout: PositiveFloat | None = None
     network: bool = False
     background: bool = False
+    connect: list[Host] = []
 
     async def run(self, context: ToolContext) -> Result:
         agent, services = context.agent, context.agent.services
@@ -38,6 +41,7 @@ class Run(Tool):
             raise Refused(
                 "Not run: it holds a mask, which is not the secret it stands for.", "policy"
             )
+        permit_connections(agent, self.connect, self.command, context.call.subject)
         verdict = verdict_on(services, self.command, str(agent.spec.worktree), self.network)
         permit(services, self.command, verdict, agent.job, context.call.subject, agent.id)
 
@@ -53,6 +57,8 @@ class Run(Tool):
             stop = f"; `kill -- -{ran.pid}` stops it" if ran.pid else ""
             head = f"in the background; its output goes to {ran.log}{stop}"
             return Result(f"[{head}]\n{output}", "in the background")
+        if ran.blocked:
+            output += f"[To ask the person, run it with connect={list(map(str, ran.blocked))}.]"
         ending = f"timed out after {timeout:g} s" if ran.timed_out else f"exit {ran.exit_code}"
         gist = f"{ending}, {ran.seconds:.1f} s"
         return Result(f"[{ending}]\n{output}", gist, failed=ran.timed_out or ran.exit_code != 0)

@@ -82,14 +82,15 @@ def _port(_: str) -> Fault:
 def _read_only(_: str) -> Fault:
     return Fault(
         "The checks tried to write outside the worktree. "
-        "If that was to the home folder, begin `check` with `HOME=$TMPDIR`."
+        "Have them write there, in `$TMPDIR` or in `$HOME`, or leave those tests out of `check`."
     )
 
 
 def _network(_: str) -> Fault:
     return Fault(
         "The checks tried to use the network, which they do not have. "
-        "Download what they need in `setup`, or leave those tests out of `check`."
+        "Name the hosts in `allow_hosts` (a client must heed `https_proxy`), download what they "
+        "need in `setup`, or leave those tests out of `check`."
     )
 
 

@@ -13,6 +13,7 @@ from coordinator.domain.session.requests import (
     CommandRequest,
     FailureRequest,
     LandRequest,
+    NetworkRequest,
     PatchRequest,
     PlanRequest,
     QuestionRequest,
@@ -39,7 +40,7 @@ def apply_answer(state: State, answer: Answer) -> list[ev.Event]:
 
 def _correction(request: Request, words: str) -> ev.CorrectionMade:
     """An answer to a question saves later agents from asking it. Other words stay with a task."""
-    asked = f"(asked: {request.summary}) " if request.kind in ("question", "command") else ""
+    asked = f"(asked: {request.summary}) " if request.kind in ("question", "command", "network") else ""
     for_session = request.kind == "question"
     return ev.CorrectionMade(task=request.task, text=asked + words, for_session=for_session)
 
@@ -54,6 +55,8 @@ def _consequences(state: State, request: Request, answer: Answer) -> list[ev.Eve
             return _land(state, answer)
         case CommandRequest():
             return _command(request, answer)
+        case NetworkRequest():
+            return _network(state, request, answer)
         case QuestionRequest():
             return _question(request, answer)
         case ScopeRequest():
@@ -121,6 +124,21 @@ def _command(request: CommandRequest, answer: Answer) -> list[ev.Event]:
     if answer.decision == "approve" and answer.remember and request.command:
         return [ev.CommandAllowed(command=request.command, network=request.network)]
     return []
+
+
+def _network(state: State, request: NetworkRequest, answer: Answer) -> list[ev.Event]:
+    """Other jobs that wait for the same addresses find this answer, and need not ask."""
+
+    def is_settled(other: Request) -> bool:
+        if other.kind != "network" or other is request:
+            return False
+        applies = answer.decision == "approve" or not other.agent
+        return applies and set(other.addresses) <= set(request.addresses)
+
+    events = withdraw_requests(state, is_settled)
+    if answer.decision == "approve" and answer.remember:
+        events.append(ev.HostsRemembered(addresses=request.addresses))
+    return events
 
 
 def _question(request: QuestionRequest, answer: Answer) -> list[ev.Event]:

@@ -72,8 +72,9 @@ def _about_answer(state: State, request: Request, answer: orders.Answer) -> str 
         return "A budget request takes approve or reject."
     if answer.decision == "reply" and not answer.text.strip():
         return "A reply needs words."
-    if answer.remember and not (request.kind == "command" and request.command):
-        return "Only a command can be allowed for the rest of the session."
+    rememberable = request.kind == "network" or (request.kind == "command" and request.command)
+    if answer.remember and not rememberable:
+        return "Only a command, a host or a port can be remembered."
     if answer.pull_request and request.kind != "land":
         return "Only the landing can open a pull request."
     if answer.decision == "approve" and request.kind == "plan" and state.proposal:

@@ -82,6 +82,11 @@ class ScopeRequest(Permission):
     paths: list[str]
 
 
+class NetworkRequest(Permission):
+    kind: Literal["network"] = "network"
+    addresses: list[str]  # as in `allow_hosts`; a port of the machine is localhost:PORT
+
+
 class QuestionRequest(Permission):
     kind: Literal["question"] = "question"
 
@@ -96,7 +101,7 @@ class BudgetRequest(BaseRequest):
     kind: Literal["budget"] = "budget"
 
 
-PermissionRequest = CommandRequest | ScopeRequest | QuestionRequest
+PermissionRequest = CommandRequest | NetworkRequest | ScopeRequest | QuestionRequest
 Request = Annotated[
     PlanRequest | PatchRequest | LandRequest | PermissionRequest | FailureRequest | BudgetRequest,
     Field(discriminator="kind"),

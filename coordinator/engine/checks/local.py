@@ -1,15 +1,20 @@
 """Running checks on a named commit, in a worktree that holds nothing else."""
 
 import asyncio
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from coordinator.domain.checks.results import CheckResult
+from coordinator.domain.checks.results import CheckResult, failing
+from coordinator.domain.network import Address
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.journal.logs import Log, Mark
 from coordinator.workspace.checks.run import Check, run_checks
 from coordinator.workspace.git.hooks import hook_commands
 from coordinator.workspace.threads import blocking
+
+# Hears what the sandbox kept failing checks from reaching. It may raise.
+OnBlocked = Callable[[Sequence[Address]], None]
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,8 @@ class Checker(Protocol):
 
 
 class LocalChecker:
-    def __init__(self, pool: WorktreePool, at_once: int) -> None:
-        self._pool = pool
+    def __init__(self, pool: WorktreePool, at_once: int, on_blocked: OnBlocked = lambda _: None) -> None:
+        self._pool, self._on_blocked = pool, on_blocked
         self._cores = asyncio.Semaphore(at_once)
 
     async def run(self, run: CheckRun, log: Log) -> Checked:
@@ -47,7 +52,7 @@ class LocalChecker:
                 parent, message = run.hooks
                 arguments = (spec.scratch, parent, run.commit, message)
                 hooks = await blocking(hook_commands, pool.repository, *arguments)
-            async with pool.sandbox.keep(spec, checks=True):
+            async with pool.sandbox.keep(spec, checks=True) as sandbox:
                 results = await run_checks(
                     pool.sandbox,
                     spec,
@@ -58,5 +63,7 @@ class LocalChecker:
                     on_output=log.output,
                     known_failing=run.known_failing,
                 )
+            if failing(results):
+                self._on_blocked(sandbox.blocked)
             left = await blocking(pooled.worktree.untracked) if run.list_artifacts else []
             return Checked(results, [path for path in left if path not in pooled.setup_files])

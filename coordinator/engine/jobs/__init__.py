@@ -20,6 +20,8 @@ from coordinator.engine.jobs.merge import merge
 from coordinator.engine.jobs.plan import plan
 from coordinator.engine.jobs.report import report
 from coordinator.engine.jobs.undo import undo
+from coordinator.domain.lifecycle.network import checks_request
+from coordinator.engine.network import ChecksBlocked
 from coordinator.engine.task import advance
 from coordinator.journal.recorder import Waiting
 from coordinator.workspace.git.command import GitError
@@ -52,6 +54,8 @@ async def run_job(ctx: SessionContext, job: Job) -> None:
         pass
     except Stuck as stuck:
         ctx.record(*_about_stuck(ctx.state, job, stuck))
+    except ChecksBlocked as blocked:
+        ctx.record(open_request(ctx.state, checks_request(job, blocked.addresses)))
     except sqlite3.Error:
         raise  # with no journal, there is nobody to ask
     except Exception as error:

@@ -8,6 +8,7 @@ from coordinator.domain.session.requests import (
     CommandRequest,
     FailureRequest,
     LandRequest,
+    NetworkRequest,
     PatchRequest,
     PlanRequest,
     QuestionRequest,
@@ -37,6 +38,8 @@ def choices(state: State, request: Request) -> Choices:
             return _land(state)
         case CommandRequest():
             return _command(request)
+        case NetworkRequest():
+            return _network(request)
         case ScopeRequest():
             return _scope()
         case QuestionRequest():
@@ -87,6 +90,15 @@ def _command(request: CommandRequest) -> Choices:
             "For session", "It runs, and any agent of this session may run it again unasked."
         ),
         **_refusing("It does not run"),
+    }
+
+
+def _network(request: NetworkRequest) -> Choices:
+    shut = {"reject": Choice("Keep shut", "The checks run again, and their failures count.")}
+    return {
+        "approve": Choice("For session", "Every check and command of this session can reach it."),
+        "remember": Choice("For repository", "So can those of later sessions in this repository."),
+        **(_refusing("It stays shut") if request.agent else shut),
     }
 
 

@@ -85,7 +85,7 @@ class KeptSandbox:
         self._services, self._needs_services = services, needs_services
         self._started: dict[Hashable, _Started] = {}
         self._starting = asyncio.Lock()
-        self.blocked: list[Address] = []  # what its failed commands could not reach
+        self.blocked: list[Address] = []  # what its commands could not reach
 
     async def run(
         self, command: str, spec: SandboxSpec, timeout: float, on_output: Listener | None
@@ -111,14 +111,13 @@ class KeptSandbox:
             allowlist = self._shared.allowlist().plus(spec.hosts)
             shut = (host for host in sorted(unresolved) if not allowlist.names(host.host))
             blocked = tuple([*started.sandbox.take_blocked(), *shut][:MOST_BLOCKED])
+            self.blocked += [address for address in blocked if address not in self.blocked]
             for address in blocked:
                 record(f"\n[{explain_blocked(address)}]\n")
         finally:
             stream.close()
         # A command that ends well just as its deadline passes has still missed it.
         exit_code = KILLED if ran.status is None else ran.status or int(timed_out)
-        if exit_code:
-            self.blocked += [address for address in blocked if address not in self.blocked]
         return Outcome(exit_code, output.text(), seconds, timed_out, blocked)
 
     async def start(self, command: str, spec: SandboxSpec, patience: float) -> Background | Outcome:

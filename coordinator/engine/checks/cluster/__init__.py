@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from coordinator.domain.errors import UsageError
 from coordinator.domain.settings import Settings
-from coordinator.engine.checks.local import Checker, LocalChecker
+from coordinator.engine.checks.local import Checker, LocalChecker, OnBlocked
 from coordinator.engine.checks.worktree_pool import WorktreePool
 
 NO_DASK = (
@@ -14,8 +14,8 @@ NO_DASK = (
 )
 
 
-async def checker_for(settings: Settings, pool: WorktreePool, stack: AsyncExitStack) -> Checker:
-    local = LocalChecker(pool, settings.max_checks or os.cpu_count() or 1)
+async def checker_for(settings: Settings, pool: WorktreePool, stack: AsyncExitStack, on_blocked: OnBlocked) -> Checker:
+    local = LocalChecker(pool, settings.max_checks or os.cpu_count() or 1, on_blocked)
     if not settings.cluster:
         return local
     if not find_spec("distributed"):

@@ -13,6 +13,7 @@ from coordinator.tui.screens.dialogs import confirm
 from coordinator.tui.screens.request import RequestScreen
 from coordinator.tui.widgets.diff.view import DiffView
 from coordinator.workspace.git.command import GitError
+from coordinator.workspace.git.locate import plain_environment
 from coordinator.workspace.worktrees.worktree import Worktree
 
 AGAIN = "A yes makes a new commit, which is checked and reviewed again before approval."
@@ -68,7 +69,12 @@ class Amendments(Part):
             self._offer(changed)
 
     async def action_shell(self) -> None:
-        editor.shell(self.app, self.folder)
+        from coordinator.workspace.sandbox.review_shell import review_environment  # slow to import
+
+        session = self.live.session
+        places = (session.root, self.folder, session.folder.caches / "packages")
+        env = await asyncio.to_thread(review_environment, plain_environment(), *places)
+        editor.shell(self.app, self.folder, env)
         self._offer(await self._changed())
 
     async def _changed(self) -> list[str]:

@@ -17,6 +17,7 @@ from coordinator.tui.widgets.virtual_list import VirtualList
 VERBS = {
     "plan": "review plan", "patch": "review patch", "land": "land", "command": "run?",
     "scope": "more scope?", "question": "asks", "failure": "failed", "budget": "budget",
+    "network": "connect?",
 }  # fmt: skip
 
 
