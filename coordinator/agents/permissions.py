@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Literal
 
 from coordinator.agents.agent import Agent, AgentServices
+from coordinator.domain.command_policy import Verdict, judge
 from coordinator.domain.lifecycle.network import agent_request
 from coordinator.domain.network import Address
-from coordinator.domain.command_policy import Verdict, judge
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import CommandRequest, Job
 

@@ -58,13 +58,19 @@ async def build_context(
     pool = WorktreePool(
         repository, sandbox, start.rules, folder.worktrees, folder.scratch, settings.command_timeout
     )
-    checks = SessionChecks(recorder, await checker_for(settings, pool, stack, network.stop_if_undecided))
+    checks = SessionChecks(
+        recorder, await checker_for(settings, pool, stack, network.stop_if_undecided)
+    )
     branch = SessionBranch(recorder, repository)
     return SessionContext(recorder, repository, services, pool, checks, branch)
 
 
 def sandbox_for(
-    settings: Settings, rules: FrozenSettings, checkout: Path, folder: SessionFolder, allowlist: Callable[[], Allowlist] | None = None
+    settings: Settings,
+    rules: FrozenSettings,
+    checkout: Path,
+    folder: SessionFolder,
+    allowlist: Callable[[], Allowlist] | None = None,
 ) -> Sandbox:
     cluster = settings.cluster
     cluster_key = cluster and (cluster.tls_key or cluster.tls_cert)

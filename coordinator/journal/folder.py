@@ -12,7 +12,11 @@ def home() -> Path:
         return Path(chosen).expanduser().resolve()
     from platformdirs import user_state_path
 
-    return user_state_path("coordinator").resolve()
+    usual = user_state_path("coordinator")
+    # On macOS that is in "Application Support", and many builds break on a space in their path.
+    if " " in usual.parent.name and not (usual / "repositories").exists():
+        usual = Path.home() / ".local/state/coordinator"
+    return usual.resolve()
 
 
 def repository_folder(git_dir: Path) -> Path:

@@ -30,13 +30,17 @@ def edit(app: App[Any], file: Path, line: int | None = None) -> bool:
 def shell(app: App[Any], folder: Path, env: dict[str, str]) -> None:
     greeting = (
         "This shell is in the patch's worktree, and imports its code. It is not sandboxed.\n"
-"`exit` returns to the review."
+        "`exit` returns to the review."
     )
     _run_in_terminal(app, [os.environ.get("SHELL") or "sh"], folder, greeting, env)
 
 
 def _run_in_terminal(
-    app: App[Any], command: list[str], folder: Path | None = None, greeting: str = "", env: dict[str, str] | None = None
+    app: App[Any],
+    command: list[str],
+    folder: Path | None = None,
+    greeting: str = "",
+    env: dict[str, str] | None = None,
 ) -> int | None:
     before = signal.signal(signal.SIGINT, lambda *_: None)  # ctrl+c is meant for the program
     try:
@@ -52,7 +56,9 @@ def _run_in_terminal(
     return None
 
 
-def _run(command: list[str], folder: Path | None, greeting: str, env: dict[str, str]) -> int | Exception:
+def _run(
+    command: list[str], folder: Path | None, greeting: str, env: dict[str, str]
+) -> int | Exception:
     """Returns its error, because the app does not resume after one that is raised."""
     if greeting:
         print(greeting, flush=True)

@@ -41,8 +41,9 @@ class Run(Tool):
             raise Refused(
                 "Not run: it holds a mask, which is not the secret it stands for.", "policy"
             )
-        permit_connections(agent, self.connect, self.command, context.call.subject)
         verdict = verdict_on(services, self.command, str(agent.spec.worktree), self.network)
+        if verdict.action != "refuse":
+            permit_connections(agent, self.connect, self.command, context.call.subject)
         permit(services, self.command, verdict, agent.job, context.call.subject, agent.id)
 
         longest = services.recorder.state.limits.command_timeout

@@ -17,7 +17,10 @@ def approve(
     id: Id,
     confirm: Annotated[bool, typer.Option("--confirm", help="Needed for a high risk.")] = False,
     remember: Annotated[
-        bool, typer.Option("--remember", help="Allow a command for the session, or a host for the repository.")
+        bool,
+        typer.Option(
+            "--remember", help="Allow a command for the session, or a host for the repository."
+        ),
     ] = False,
     pull_request: Annotated[
         bool, typer.Option("--pull-request", help="Land by opening a pull request, through gh.")

@@ -40,7 +40,9 @@ def apply_answer(state: State, answer: Answer) -> list[ev.Event]:
 
 def _correction(request: Request, words: str) -> ev.CorrectionMade:
     """An answer to a question saves later agents from asking it. Other words stay with a task."""
-    asked = f"(asked: {request.summary}) " if request.kind in ("question", "command", "network") else ""
+    asked = (
+        f"(asked: {request.summary}) " if request.kind in ("question", "command", "network") else ""
+    )
     for_session = request.kind == "question"
     return ev.CorrectionMade(task=request.task, text=asked + words, for_session=for_session)
 

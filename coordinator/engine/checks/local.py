@@ -40,7 +40,9 @@ class Checker(Protocol):
 
 
 class LocalChecker:
-    def __init__(self, pool: WorktreePool, at_once: int, on_blocked: OnBlocked = lambda _: None) -> None:
+    def __init__(
+        self, pool: WorktreePool, at_once: int, on_blocked: OnBlocked = lambda _: None
+    ) -> None:
         self._pool, self._on_blocked = pool, on_blocked
         self._cores = asyncio.Semaphore(at_once)
 

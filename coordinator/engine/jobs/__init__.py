@@ -6,6 +6,7 @@ import sqlite3
 from coordinator.agents.agent import Stuck
 from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.failures import fail_task
+from coordinator.domain.lifecycle.network import checks_request
 from coordinator.domain.lifecycle.requests import open_request
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import FailureRequest, Job
@@ -20,7 +21,6 @@ from coordinator.engine.jobs.merge import merge
 from coordinator.engine.jobs.plan import plan
 from coordinator.engine.jobs.report import report
 from coordinator.engine.jobs.undo import undo
-from coordinator.domain.lifecycle.network import checks_request
 from coordinator.engine.network import ChecksBlocked
 from coordinator.engine.task import advance
 from coordinator.journal.recorder import Waiting

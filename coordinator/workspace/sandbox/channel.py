@@ -19,15 +19,19 @@ def script(name: str, *descriptors: int) -> list[str]:
 
 class Channel:
     def __init__(self, control: socket.socket) -> None:
-        self._control = control
+        self._control, self._sending = control, asyncio.Lock()
 
     async def send(self, request: Mapping[str, object], *descriptors: int) -> socket.socket:
         """Returns the line on which the answer comes."""
         ours, theirs = socket.socketpair()
+        ours.setblocking(False)
         try:
-            with theirs:
-                socket.send_fds(self._control, [b"\n"], [theirs.fileno(), *descriptors])
-            ours.setblocking(False)
+            with theirs:  # until its receipt: macOS can drop a socket that is closed on its way
+                async with self._sending:
+                    socket.send_fds(self._control, [b"\n"], [theirs.fileno(), *descriptors])
+                    await _readable(ours, self._control)
+            if not await asyncio.get_running_loop().sock_recv(ours, 1):
+                raise ConnectionError("the sandbox has ended")
             await asyncio.get_running_loop().sock_sendall(ours, f"{json.dumps(request)}\n".encode())
         except BaseException:
             ours.close()
@@ -46,12 +50,18 @@ class Channel:
 
 async def received(line: socket.socket) -> list[int]:
     """The descriptors that the other side sends; none if it hangs up."""
-    loop, ready = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(line, ready.set)
-    try:
-        await ready.wait()
-    finally:
-        loop.remove_reader(line)
+    await _readable(line)
     with suppress(ConnectionError):
         return socket.recv_fds(line, 1, 2)[1]
     return []
+
+
+async def _readable(*sockets: socket.socket) -> None:
+    loop, ready = asyncio.get_running_loop(), asyncio.Event()
+    for each in sockets:
+        loop.add_reader(each, ready.set)
+    try:
+        await ready.wait()
+    finally:
+        for each in sockets:
+            loop.remove_reader(each)

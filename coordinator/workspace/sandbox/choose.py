@@ -10,6 +10,7 @@ from typing import Literal
 
 from coordinator.domain.errors import UsageError
 from coordinator.domain.network import Allowlist, Service
+from coordinator.domain.text import first_line
 from coordinator.workspace.sandbox.backend import Backend, Name
 from coordinator.workspace.sandbox.bubblewrap import Bubblewrap
 from coordinator.workspace.sandbox.host import Host
@@ -27,7 +28,7 @@ CANDIDATES: list[tuple[Name, str, Callable[[], Backend]]] = [
     ("bubblewrap", "linux", Bubblewrap),
     ("landlock", "linux", partial(Landlock, own_network=True)),
     ("landlock", "linux", partial(Landlock, own_network=False)),
-    ("seatbelt", "darwin", Seatbelt),
+    ("seatbelt", "darwin", Seatbelt.for_this_user),
 ]
 PROBE = "echo > inside && ! (echo > ../outside) && ! (read line < ../secret/key) && echo confined"
 
@@ -52,15 +53,21 @@ def open_sandbox(
 
 
 def _choose(preference: Preference) -> Backend:
-    trouble = f"it does not exist on {sys.platform}"
+    troubles: dict[str, str] = {}
     for name, platform, create in CANDIDATES:
         if platform == sys.platform and preference in ("auto", name):
             try:
                 return _probed(create())
-            except (OSError, subprocess.TimeoutExpired) as error:
-                trouble = str(error)
-    if preference in ("auto", "none"):
+            except (OSError, subprocess.SubprocessError) as error:
+                troubles[name] = first_line(str(error), 200)
+    if preference == "none":
         return Backend()
+    if preference == "auto":
+        tried = ", ".join(f"{name} failed ({why})" for name, why in troubles.items())
+        backend = Backend()
+        backend.gaps += (f"no sandbox works here: {tried or f'there is none for {sys.platform}'}",)
+        return backend
+    trouble = troubles.get(preference, f"it does not exist on {sys.platform}")
     raise UsageError(
         f"The {preference} sandbox does not work here: {trouble}. "
         'Fix that, or set sandbox to "auto" to use the best one that does.'

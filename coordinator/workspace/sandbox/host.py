@@ -43,7 +43,7 @@ class Host:
         needed = [checkout, Path.home(), *named_by(home.MOVED_BY), *resolver_files()]
         self._readable = real([*needed, *self._packages.readable, *self._tools.readable])
 
-    def view(self, spec: SandboxSpec, temp: Path) -> View:
+    def view(self, spec: SandboxSpec, temps: Sequence[Path]) -> View:
         worktree = spec.worktree.resolve()
         index_files = self._index_files if spec.has_index_passwords else []
         return view_of(
@@ -54,7 +54,7 @@ class Host:
             ("read", [*real(spec.readable), *filter(self._not_private, index_files)]),
             ("write" if spec.writable else "read", [worktree]),
             ("write" if spec.network else "read", [self._packages.downloads]),
-            ("write", real([spec.scratch, temp, *spec.opened])),
+            ("write", real([spec.scratch, *temps, *spec.opened])),
         )
 
     def furnish_home(self, spec: SandboxSpec) -> None:

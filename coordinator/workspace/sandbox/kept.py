@@ -25,6 +25,7 @@ from coordinator.workspace.sandbox.process_tree import Limits
 from coordinator.workspace.sandbox.running import RunningSandbox
 from coordinator.workspace.sandbox.services import Services
 from coordinator.workspace.sandbox.spec import SandboxSpec
+from coordinator.workspace.sandbox.view import View
 
 OUTCOME_CHARS = (6_000, 10_000)  # head and tail; test runners sum up at the end
 MOST_BLOCKED = 10
@@ -48,7 +49,7 @@ class Background:
     output: str
 
 
-class CannotStart(Exception):
+class CannotStart(OSError):
     pass
 
 
@@ -158,21 +159,29 @@ class KeptSandbox:
             ports = allowlist.ports | {service.port for service in self._services.values()}
             spec = replace(spec, ports=tuple(sorted(ports)))
         temp = backend.temp(spec)
-        view, env = host.view(spec, temp), host.environment(spec, backend.seen_as(temp))
+        view = host.view(spec, [temp, *backend.system_temp])
+        env = host.environment(spec, backend.seen_as(temp))
         key = (*view.items(), spec.network, spec.ports, spec.worktree.stat().st_ino)
         host.furnish_home(spec)
         async with self._starting:
             if key not in self._started or not self._started[key].sandbox.is_alive:
-                sandbox, trouble = RunningSandbox(backend, spec, self._stack), Excerpt(500, 1500)
-                await sandbox.start(view, env, self._shared.limits, on_trouble or trouble.add)
-                services = Services(self._services, sandbox, self._stack)
-                self._started[key] = _Started(sandbox, services, trouble)
-            started = self._started[key]
-            if not started.sandbox.is_alive:
-                await started.sandbox.process.wait()
-                raise CannotStart(f"the sandbox failed: {started.trouble.text().strip()}")
-            await started.sandbox.allow(allowlist)
-        return started, env
+                self._started[key] = await self._start_sandbox(spec, view, env, on_trouble)
+            await self._started[key].sandbox.allow(allowlist)
+        return self._started[key], env
+
+    async def _start_sandbox(
+        self, spec: SandboxSpec, view: View, env: Mapping[str, str], on_trouble: Listener | None
+    ) -> _Started:
+        sandbox, trouble = (
+            RunningSandbox(self._shared.backend, spec, self._stack),
+            Excerpt(500, 1500),
+        )
+        try:
+            await sandbox.start(view, env, self._shared.limits, on_trouble or trouble.add)
+        except ConnectionError:
+            await sandbox.process.wait()
+            raise CannotStart(f"the sandbox failed. {trouble.text().strip()}") from None
+        return _Started(sandbox, Services(self._services, sandbox, self._stack), trouble)
 
     @asynccontextmanager
     async def _with_services(

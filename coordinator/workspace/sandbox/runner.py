@@ -66,7 +66,7 @@ class Sandbox:
             try:
                 _check(command)
                 return await kept.run(command, spec, timeout, on_output)
-            except (OSError, CannotStart) as error:
+            except OSError as error:
                 outcome = _not_started(error)
                 if on_output:
                     on_output(outcome.output)
@@ -79,7 +79,7 @@ class Sandbox:
             if spec.scratch not in self._kept:
                 raise CannotStart("no sandbox is kept for it to go on in")
             return await self._kept[spec.scratch].start(command, spec, patience)
-        except (OSError, CannotStart) as error:
+        except OSError as error:
             return _not_started(error)
 
     @asynccontextmanager

@@ -23,7 +23,7 @@ class RunningSandbox:
     process: Process
 
     def __init__(self, backend: Backend, spec: SandboxSpec, stack: AsyncExitStack) -> None:
-        """`stack` closes it."""
+        """`stack` closes it. A ConnectionError from any method means that it has died."""
         self._backend, self._spec, self._stack = backend, spec, stack
         self._control, self._servers_end = map(stack.enter_context, socket.socketpair())
         self.channel = Channel(self._control)
@@ -40,6 +40,7 @@ class RunningSandbox:
             launch = Launch(argv, env, limits, (given, *descriptors))
             launch = replace(launch, is_busy=lambda: self._commands > 0)
             self.process = await self._stack.enter_async_context(process.spawn(launch, on_trouble))
+        (await self.channel.send({})).close()  # it has started
         if self._backend.own_loopback and not self._spec.network:
             self._refusals = await self._stack.enter_async_context(watched(self.channel))
 

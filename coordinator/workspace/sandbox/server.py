@@ -2,7 +2,8 @@
 
     server.py CONTROL_FD
 
-Each request is a socket, passed over the control socket, with one line of JSON on it.
+Each request is a socket, passed over the control socket. The server confirms it with a byte, and
+reads one line of JSON from it.
 """
 
 import json
@@ -29,6 +30,7 @@ def listen(line: socket.socket, port: int) -> None:
         with suppress(OSError):
             listeners.append(socket.create_server((host, port), family=family))
     socket.send_fds(line, [b"\n"], [listener.fileno() for listener in listeners])
+    line.recv(1)  # they stay open until they have arrived
 
 
 def probe(line: socket.socket, port: int) -> None:
@@ -77,6 +79,7 @@ def serve(control: socket.socket) -> None:
         for descriptor in (control.fileno(), *descriptors):
             os.set_inheritable(descriptor, False)
         with socket.socket(fileno=descriptors[0]) as line, suppress(ValueError, ConnectionError):
+            line.sendall(b"\n")
             with line.makefile("rb") as file:
                 request = json.loads(file.readline())
             match request:

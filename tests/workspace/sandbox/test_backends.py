@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from coordinator.domain.errors import UsageError
-from coordinator.workspace.sandbox import choose, landlock, open_sandbox
+from coordinator.journal.folder import home
+from coordinator.workspace.sandbox import bubblewrap, choose, landlock, open_sandbox
 from coordinator.workspace.sandbox.seatbelt import Seatbelt
 from tests.support.sandboxes import write
 
@@ -87,3 +88,42 @@ def test_seatbelt_keeps_paths_out_of_its_profile_and_lets_the_deepest_win(machin
     assert f"PATH1={odd}" in argv and odd.name not in profile
     assert profile.index('"PATH0"') < profile.index('"PATH1"')
     assert profile.count("(") == profile.count(")")
+
+
+def test_seatbelt_opens_the_users_temp_files_and_the_worktrees_parents(machine):
+    temp = machine.root / "T"
+    view = {temp: "write", machine.state: "hidden", machine.worktree: "write"}
+    with Seatbelt([temp]).wrap(["true"], machine.spec(), view) as (argv, _):
+        rules = argv[argv.index("-p") + 1].splitlines()
+    [about_temp] = [rule for rule in rules if "PATH0" in rule]
+
+    assert "file-write" in about_temp and "network" not in about_temp
+    assert [word for word in argv if word.startswith("ABOVE")] == [f"ABOVE0={machine.state}"]
+
+
+def test_falling_back_to_no_sandbox_says_why(machine, monkeypatch):
+    def broken():
+        raise OSError("not permitted")
+
+    monkeypatch.setattr(choose, "CANDIDATES", [("seatbelt", sys.platform, broken)])
+    sandbox = machine.open("auto")
+
+    assert sandbox.name == "none" and "seatbelt failed (not permitted)" in sandbox.gaps[-1]
+
+
+async def test_a_sandbox_that_cannot_start_says_why(machine, monkeypatch):
+    sandbox = machine.open("bubblewrap")
+    monkeypatch.setattr(bubblewrap, "ISOLATION", ("--no-such-option",))
+    outcome = await sandbox.run("true", machine.spec(), timeout=60)
+
+    assert outcome.exit_code == 126 and "--no-such-option" in outcome.output
+
+
+def test_sessions_stay_out_of_application_support_unless_they_are_there(machine, monkeypatch):
+    usual = machine.home / "Library/Application Support/coordinator"
+    monkeypatch.delenv("COORDINATOR_HOME")
+    monkeypatch.setattr("platformdirs.user_state_path", lambda _: usual)
+    assert " " not in str(home())
+
+    (usual / "repositories").mkdir(parents=True)
+    assert home() == usual

@@ -8,6 +8,7 @@ import venv
 
 import pytest
 
+from coordinator.workspace.sandbox.review_shell import review_environment
 from tests.support.sandboxes import EVERY, GUARDED, machine_under, missing, write
 
 every = pytest.mark.parametrize("backend", EVERY)
@@ -135,3 +136,14 @@ async def test_npm_keeps_its_registry_but_not_its_token(machine, backend):
     outcome = await machine.run(backend, command)
 
     assert outcome.output.startswith("http://registry.invalid/") and "private" not in outcome.output
+
+
+def test_the_review_shell_imports_the_worktree_but_prefers_the_users_programs(machine):
+    write(machine.checkout / "src/shop/__init__.py", "print('checkout')")
+    write(machine.worktree / "src/shop/__init__.py", "print('worktree')")
+    by_pth(environment_in(machine.checkout), machine.checkout / "src/shop", None)
+    script(machine.worktree / "node_modules/.bin/cat", "echo planted")
+    env = review_environment(os.environ, machine.checkout, machine.worktree, machine.state)
+
+    shown = subprocess.check_output("python -c 'import shop' | cat", shell=True, env=env)
+    assert shown == b"worktree\n"

@@ -14,7 +14,9 @@ NO_DASK = (
 )
 
 
-async def checker_for(settings: Settings, pool: WorktreePool, stack: AsyncExitStack, on_blocked: OnBlocked) -> Checker:
+async def checker_for(
+    settings: Settings, pool: WorktreePool, stack: AsyncExitStack, on_blocked: OnBlocked
+) -> Checker:
     local = LocalChecker(pool, settings.max_checks or os.cpu_count() or 1, on_blocked)
     if not settings.cluster:
         return local
