@@ -172,14 +172,12 @@ class KeptSandbox:
     async def _start_sandbox(
         self, spec: SandboxSpec, view: View, env: Mapping[str, str], on_trouble: Listener | None
     ) -> _Started:
-        sandbox, trouble = (
-            RunningSandbox(self._shared.backend, spec, self._stack),
-            Excerpt(500, 1500),
-        )
+        stack = await self._stack.enter_async_context(AsyncExitStack())
+        sandbox, trouble = RunningSandbox(self._shared.backend, spec, stack), Excerpt(500, 1500)
         try:
             await sandbox.start(view, env, self._shared.limits, on_trouble or trouble.add)
         except ConnectionError:
-            await sandbox.process.wait()
+            await stack.aclose()  # which reads its error output to the end
             raise CannotStart(f"the sandbox failed. {trouble.text().strip()}") from None
         return _Started(sandbox, Services(self._services, sandbox, self._stack), trouble)
 
