@@ -23,7 +23,7 @@ class Answer(RequestOrder):
     decision: Decision
     text: str = ""
     confirmed: bool = False  # approving a high risk needs it
-    remember: bool = False  # allows this command for the rest of the session
+    remember: bool = False  # allows a command for the session, or a host for the repository
     pull_request: bool = False  # lands by pushing and opening one
     by: Literal["person", "standing"] = "person"
 

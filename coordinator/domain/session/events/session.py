@@ -100,6 +100,12 @@ class CommandAllowed(SessionEvent):
     network: bool
 
 
+class HostsRemembered(SessionEvent):
+    """They are open to later sessions of this repository too."""
+
+    addresses: list[str]
+
+
 class CorrectionMade(SessionEvent):
     """A person's words, for later agents: those of its task, or all if it has none."""
 
