@@ -11,6 +11,7 @@ from coordinator.domain.checks.projects import (
     in_use,
     next_recipe,
 )
+from coordinator.domain.network import Address
 from coordinator.domain.text import clipped
 from coordinator.engine.checks.local import Checked, CheckRun, LocalChecker
 from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
@@ -69,10 +70,12 @@ class Trial:
             self.pool.setup.use(recipe.setup, detected=not proposed)
         checks = tuple(map(Check, recipe.check))
         run = CheckRun(self.commit, self.commit, checks, list_artifacts=True)
+        blocked: list[Address] = []
         try:
-            checked = await LocalChecker(self.pool, 1).run(run, self.log)
+            checked = await LocalChecker(self.pool, 1, blocked.extend).run(run, self.log)
         except SetupFailed as failure:
             summary, output = f"`{recipe.setup}` fails", clipped(str(failure), 2000)
             return Attempt(recipe=recipe, outcome="setup failed", summary=summary, output=output)
-        self._runs.append((recipe, checked))
+        if not blocked:  # otherwise the baseline runs it again, and asks the person
+            self._runs.append((recipe, checked))
         return attempt_of(recipe, checked.results)

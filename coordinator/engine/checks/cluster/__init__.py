@@ -15,7 +15,10 @@ NO_DASK = (
 
 
 async def checker_for(
-    settings: Settings, pool: WorktreePool, stack: AsyncExitStack, on_blocked: OnBlocked
+    settings: Settings,
+    pool: WorktreePool,
+    stack: AsyncExitStack,
+    on_blocked: OnBlocked = lambda _: None,
 ) -> Checker:
     local = LocalChecker(pool, settings.max_checks or os.cpu_count() or 1, on_blocked)
     if not settings.cluster:

@@ -71,7 +71,7 @@ class Amendments(Part):
     async def action_shell(self) -> None:
         from coordinator.workspace.sandbox.review_shell import review_environment  # slow to import
 
-        session = self.live.session
+        session = self.screen.live.session
         places = (session.root, self.folder, session.folder.caches / "packages")
         env = await asyncio.to_thread(review_environment, plain_environment(), *places)
         editor.shell(self.app, self.folder, env)
