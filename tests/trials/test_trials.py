@@ -1,0 +1,93 @@
+"""The trials' own rules, with no download and no session."""
+
+import pytest
+
+from tests.support.repo import Repo
+from trials.checkout import Checkout, missing_programs
+from trials.outcome import Outcome
+from trials.projects import HELD_OUT, PROJECTS, Edit, Project, TrialError, load
+from trials.trial import Trial, totals
+
+SHOP = Project(
+    name="shop",
+    about="A shell script",
+    source={"registry": "pypi", "package": "shop", "version": "1"},
+    test='[ "$(sh shop.sh)" = 3 ]',
+    harmless={"path": "shop.sh", "old": "1 + 2", "new": "2 + 1"},
+    breaking={"path": "shop.sh", "old": "1 + 2", "new": "1 - 2"},
+)
+
+
+def published(tmp_path, **changes):
+    """A checkout whose archive is in the cache already."""
+    files = {"shop.sh": "echo $((1 + 2))\n", ".gitignore": "version\n", "version": "1"}
+    repo = Repo.create(tmp_path / "authors", files)
+    (tmp_path / "downloads").mkdir()
+    repo.git("archive", "--prefix=shop-1/", "-o", tmp_path / "downloads/pypi-shop-1", "HEAD")
+    return Checkout(SHOP.model_copy(update=changes), tmp_path)
+
+
+def outcome(landed, *outcomes, seconds=1):
+    tests = [{"outcome": outcome} for outcome in outcomes] or None
+    result = {"origin": "project", "tests": tests, "seconds": seconds}
+    event = {"type": "ChecksFinished", "task": "change", "results": [result]}
+    return Outcome(landed, "", False, [event])
+
+
+def test_no_project_is_in_both_lists():
+    tried, held_out = (
+        {project.source.package for project in load(path).values()} for path in (PROJECTS, HELD_OUT)
+    )
+    assert tried and held_out and not tried & held_out
+
+
+def test_a_checkout_lacks_the_generated_files_of_its_archive(tmp_path):
+    checkout = published(tmp_path)
+    checkout.ready()
+    assert {path.name for path in checkout.path.iterdir()} == {".git", ".gitignore", "shop.sh"}
+
+
+def test_a_landing_is_seen_and_then_taken_back(tmp_path):
+    checkout = published(tmp_path)
+    checkout.ready()
+    Repo(checkout.path).commit({"shop.sh": "echo $((1 - 2))\n"})
+    assert checkout.holds(SHOP.breaking)
+    checkout.ready()
+    assert not checkout.holds(SHOP.breaking)
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"breaking": SHOP.harmless}, "passes in spite of the breaking edit"),
+        ({"harmless": SHOP.breaking}, "exited with 1"),
+        ({"harmless": Edit(path="shop.sh", old="4", new="5")}, "must hold '4' once"),
+        ({"install": "touch litter"}, "left changes"),
+    ],
+)
+def test_a_project_that_would_prove_nothing_is_refused(tmp_path, changes, complaint):
+    with pytest.raises(TrialError, match=complaint):
+        published(tmp_path, **changes).ready()
+
+
+def test_a_missing_program_is_named():
+    project = SHOP.model_copy(update={"needs": ["sh", "no-such-program"]})
+    assert missing_programs(project) == ["no-such-program"]
+
+
+@pytest.mark.parametrize(
+    ("harmless", "breaking", "passed"),
+    [(True, False, True), (True, True, False), (False, False, False)],
+)
+def test_a_trial_passes_when_only_the_harmless_change_lands(harmless, breaking, passed):
+    assert Trial("shop", outcome(harmless), outcome(breaking), None).passed == passed
+
+
+def test_the_totals_leave_out_landings_without_results_and_quick_suites():
+    trials = [
+        Trial("slow", outcome(True, "passed", seconds=12), outcome(False), 10),
+        Trial("quick", outcome(True, "skipped", seconds=3), outcome(True), 1),
+    ]
+    harmless, breaking, _, setup, check = (line.split(": ")[-1] for line in totals(trials))
+    assert (harmless, breaking) == ("1 of 2", "1 of 2")
+    assert (setup, check) == ("not measured", "1.20x, the median of 1")

@@ -1,0 +1,1 @@
+"""Published projects, and how a first session goes on each. See docs/trials.md."""

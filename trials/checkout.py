@@ -1,0 +1,132 @@
+"""A project as its developer has it: in git, installed, and passing in their shell."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from trials.projects import Edit, Project, TrialError
+from trials.shell import Shell
+from trials.sources import CLIENTS, unpack
+
+PROGRAMS = Path(sys.executable).parent
+# Version managers look in the home folder, and the developer here has an empty one.
+TOOLCHAINS = {"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv"}
+NOT_INHERITED = ("COORDINATOR_", "GIT_DIR", "XDG_", "VIRTUAL_ENV", "PYTHON", "MAKE", "MFLAGS")
+
+
+def missing_programs(project: Project) -> list[str]:
+    needs = ["git", "tar", *CLIENTS[project.source.registry], *project.needs]
+    return [need for need in needs if not (shutil.which(need) or Path(need).is_dir())]
+
+
+@dataclass(frozen=True)
+class Checkout:
+    project: Project
+    cache: Path
+
+    @property
+    def path(self) -> Path:
+        return self.cache / "projects" / self.project.name
+
+    @property
+    def shell(self) -> Shell:
+        """The developer's. It has none of our packages, and nobody's settings."""
+        env = {name: value for name, value in os.environ.items() if _inherited(name)}
+        for name, folder in TOOLCHAINS.items():
+            env.setdefault(name, str(Path.home() / folder))
+        path = [folder for folder in os.get_exec_path() if Path(folder).absolute() != PROGRAMS]
+        if self.project.venv:
+            env["VIRTUAL_ENV"] = str(self.path / ".venv")
+            path.insert(0, str(self.path / ".venv/bin"))
+        env |= {"HOME": str(self.cache / "home"), "PATH": os.pathsep.join(path)}
+        return Shell(self.path, env)
+
+    def ready(self) -> None:
+        """Make it, unless the cache has it from the same description."""
+        receipt = self.path / ".git/trial.json"
+        description = self.project.model_dump_json(exclude={"about", "needs"})
+        if receipt.exists() and receipt.read_text() == description:
+            self.reset()
+            return
+        self._clone()
+        self._install()
+        self._verify()
+        receipt.write_text(description)
+
+    def reset(self) -> None:
+        """Back to the published commit, with nothing of a session's left in git."""
+        self.shell.run(
+            "git reset -q --hard start && git worktree prune && "
+            "git for-each-ref --format='delete %(refname)' refs/coordinator refs/heads/coordinator"
+            " | git update-ref --stdin"
+        )
+
+    def holds(self, edit: Edit) -> bool:
+        """Whether the developer's branch has a change to the file of this edit."""
+        return edit.path in self.shell.run("git diff --name-only start HEAD").splitlines()
+
+    @contextmanager
+    def edited(self, edit: Edit) -> Iterator[None]:
+        file = self.path / edit.path
+        before = file.read_bytes()
+        file.write_bytes(edit.applied(before.decode()).encode())
+        try:
+            yield
+        finally:
+            file.write_bytes(before)
+            self._build()
+
+    def _clone(self) -> None:
+        project = self.project
+        (self.cache / "home").mkdir(parents=True, exist_ok=True)
+        if self.path.exists():
+            shutil.rmtree(self.path)
+        unpack(project.source, self.cache, self.path)
+        if project.ignore:
+            with (self.path / ".gitignore").open("a") as file:
+                file.writelines(f"{pattern}\n" for pattern in project.ignore)
+        if project.prepare:
+            self.shell.run(project.prepare)
+        # Debian keeps what the authors tracked. The others add generated files, which must go.
+        add = "git add -A --force" if project.source.registry == "debian" else "git add -A"
+        self.shell.run(
+            "git init -q -b main && git config user.name Test && "
+            f"git config user.email test@example.com && {add} && "
+            "git commit -q -m Start && git branch start && git clean -qfdX"
+        )
+        if project.source.registry == "pypi":  # some take their version from the tag
+            self.shell.run(f"git tag {project.source.version}")
+
+    def _install(self) -> None:
+        if self.project.venv:
+            self.shell.run("python3 -m venv .venv")
+        if self.project.install:
+            self.shell.run(self.project.install)
+
+    def _build(self) -> None:
+        if self.project.build:
+            self.shell.run(self.project.build)
+
+    def _verify(self) -> None:
+        """The harmless edit passes, and the breaking one builds and then fails."""
+        project = self.project
+        with self.edited(project.harmless):
+            self._build()
+            self.shell.run(project.test)
+        with self.edited(project.breaking):
+            self._build()
+            broken = self.shell.attempt(project.test)
+        (self.path / ".git/breaking.log").write_text(broken.stdout + broken.stderr)
+        if not broken.returncode:
+            raise TrialError(f"`{project.test}` passes in spite of the breaking edit.")
+        self.shell.run(project.test)
+        if changes := self.shell.run("git status --short"):
+            raise TrialError(f"Installing and testing left changes in {self.path}:\n{changes}")
+
+
+def _inherited(name: str) -> bool:
+    return not name.startswith(NOT_INHERITED) and not name.endswith("_API_KEY")

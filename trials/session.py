@@ -1,0 +1,101 @@
+"""One scripted session through the installed command."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support.endpoint import Endpoint, Request, Say
+from tests.support.team import APPROVE, KEY, REPORT, SUBMIT, edit, plan, task
+from trials.checkout import PROGRAMS, Checkout
+from trials.outcome import Json, Outcome
+from trials.projects import Edit, TrialError
+
+LIMIT = 900  # seconds for one command
+
+
+def play(checkout: Checkout, change: Edit, record: Path) -> Outcome:
+    """Have a team make this change, for a person who approves all that is not high risk."""
+    with (
+        TemporaryDirectory(dir=checkout.cache, prefix="state-") as state,
+        Endpoint(lambda request: _reply(request, change)) as model,
+    ):
+        coordinator = _Coordinator(checkout, state, model.url)
+        try:
+            # It waits at the patch first, since only an open request shows `untested`.
+            said = coordinator.run("run", "Make a small change", "--approve=plan").stderr
+            requests = coordinator.requests()
+            measured = any(request.get("untested") is not None for request in requests)
+            if any(request["kind"] == "patch" for request in requests):
+                said = coordinator.run("run", "--resume", "--approve=plan,patch,land").stderr
+                requests = coordinator.requests()
+            record.parent.mkdir(parents=True, exist_ok=True)
+            record.write_text(said + coordinator.run("logs").stdout)
+            landed = checkout.holds(change)
+            stop = "" if landed else _cause(requests) or said.strip()
+            return Outcome(landed, stop, measured, coordinator.events())
+        finally:
+            checkout.reset()
+
+
+def _reply(request: Request, change: Edit) -> Say:
+    """The executor insists on its edit, and every reviewer approves, so only checks stop it."""
+    if "submit_plan" in request.tools:
+        return plan(task("change", change.path, title="Make a small change"))
+    if "submit_work" in request.tools:
+        return SUBMIT if request.turn else edit(change.path, change.old, change.new)
+    if "submit_review" in request.tools:
+        return APPROVE
+    if "submit_report" in request.tools:
+        return REPORT
+    # Answering an agent that looks for the test command would hand the product the answer.
+    return Say(status=400, text=f"The trials script no {request.role}.")
+
+
+def _cause(requests: list[Json]) -> str:
+    return "\n".join(
+        f"{request['kind']}: {' '.join([request['summary'], *request['reasons']])}"
+        for request in requests
+    )
+
+
+@dataclass(frozen=True)
+class _Coordinator:
+    checkout: Checkout
+    state: str
+    model_url: str
+
+    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        env = {
+            **(self.checkout.shell.env or {}),
+            "COORDINATOR_HOME": self.state,
+            "COORDINATOR_MODEL": "openai/scripted",
+            "COORDINATOR_API_BASE": self.model_url,
+            "OPENAI_API_KEY": KEY,
+            "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        }
+        try:
+            return subprocess.run(
+                [PROGRAMS / "coordinator", *arguments],
+                cwd=self.checkout.path,
+                env=env,
+                input="",
+                capture_output=True,
+                errors="replace",
+                timeout=LIMIT,
+            )
+        except subprocess.TimeoutExpired:
+            raise TrialError(f"`coordinator {arguments[0]}` took over {LIMIT} s.") from None
+
+    def requests(self) -> list[Json]:
+        done = self.run("status", "--json")
+        if done.returncode:  # it refused to start a session
+            return []
+        status = json.loads(done.stdout)
+        if status["sandbox"] == "none":
+            raise TrialError("No sandbox works on this machine, so no result would count.")
+        return list(status["approvals"])
+
+    def events(self) -> list[Json]:
+        return [json.loads(line) for line in self.run("audit", "--json").stdout.splitlines()]

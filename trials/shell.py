@@ -1,0 +1,40 @@
+"""A plain shell, with no sandbox and no coordinator."""
+
+import subprocess
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from trials.projects import TrialError
+
+LIMIT = 600  # seconds; a runner in watch mode never ends
+
+
+@dataclass(frozen=True)
+class Shell:
+    folder: Path
+    env: Mapping[str, str] | None = None  # None: that of this process
+
+    def attempt(self, command: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            ["timeout", str(LIMIT), "bash", "-c", command],  # which ends its children too
+            cwd=self.folder,
+            env=self.env,
+            input="",
+            capture_output=True,
+            errors="replace",
+        )
+
+    def run(self, command: str) -> str:
+        """What a command that must succeed prints."""
+        done = self.attempt(command)
+        if done.returncode:
+            said = (done.stdout + done.stderr)[-3000:]
+            raise TrialError(f"`{command}` exited with {done.returncode} in {self.folder}:\n{said}")
+        return done.stdout
+
+    def seconds(self, command: str) -> float | None:
+        """How long a command takes, if it succeeds."""
+        began = time.monotonic()
+        return None if self.attempt(command).returncode else time.monotonic() - began

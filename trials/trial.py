@@ -1,0 +1,105 @@
+"""Both sessions on one project, as a row of the table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from coordinator.domain.text import counted
+from trials.checkout import Checkout
+from trials.outcome import Outcome
+from trials.session import play
+
+HEADINGS = ("Project", "Harmless change", "Breaking change", "Untested", "Setup", "Check")
+SLOW_SUITE = 5  # seconds; below it, the ratio is mostly noise
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    harmless: Outcome
+    breaking: Outcome
+    shell_seconds: float | None  # of the harmless patch's checks, if they pass in the shell too
+
+    @property
+    def passed(self) -> bool:
+        return self.harmless.landed and not self.breaking.landed
+
+    @property
+    def setup_times(self) -> tuple[float, float] | None:
+        """The second worktree's, and the first's."""
+        seconds = self.harmless.setup_seconds
+        return (seconds[1], seconds[0]) if len(seconds) > 1 and seconds[0] else None
+
+    @property
+    def check_times(self) -> tuple[float, float] | None:
+        """Ours, and the shell's."""
+        ours = sum(result["seconds"] for result in self.harmless.checks)
+        return (ours, self.shell_seconds) if self.shell_seconds else None
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        return (
+            self.name,
+            _harmless(self.harmless),
+            _breaking(self.breaking),
+            "measured" if self.harmless.untested_measured else "no",
+            _ratio(self.setup_times),
+            _ratio(self.check_times),
+        )
+
+    @property
+    def stops(self) -> list[str]:
+        """The causes that were named, except where the checks did their job."""
+        stops = {"harmless": self.harmless.stop}
+        if not self.breaking.sent_back:
+            stops["breaking"] = self.breaking.stop
+        return [f"{self.name}, {change}: {stop}" for change, stop in stops.items() if stop]
+
+
+def hold(checkout: Checkout) -> Trial:
+    project, logs = checkout.project, checkout.cache / "logs"
+    harmless = play(checkout, project.harmless, logs / f"{project.name}.harmless.log")
+    breaking = play(checkout, project.breaking, logs / f"{project.name}.breaking.log")
+    seconds = None
+    if harmless.landed and harmless.checks:
+        commands = " && ".join(f"({result['command']})" for result in harmless.checks)
+        with checkout.edited(project.harmless):
+            seconds = checkout.shell.seconds(commands)
+    return Trial(project.name, harmless, breaking, seconds)
+
+
+def totals(trials: Sequence[Trial]) -> list[str]:
+    by_test = sum(trial.harmless.landed and trial.harmless.tests > 0 for trial in trials)
+    broke = sum(trial.breaking.landed for trial in trials)
+    measured = sum(trial.harmless.untested_measured for trial in trials)
+    setups = [times for trial in trials if (times := trial.setup_times)]
+    checks = [times for trial in trials if (times := trial.check_times) and times[1] >= SLOW_SUITE]
+    return [
+        f"Harmless change lands, with results test by test: {by_test} of {len(trials)}",
+        f"Breaking change lands: {broke} of {len(trials)}",
+        f"Untested lines were measured: {measured} of {len(trials)}",
+        f"A second worktree's setup, over the first's: {_median(setups)}",
+        f"A check of {SLOW_SUITE} s or more, over the same in the shell: {_median(checks)}",
+    ]
+
+
+def _harmless(outcome: Outcome) -> str:
+    if not outcome.landed:
+        return "STOPPED"
+    return f"landed, {counted(outcome.tests, 'test')}" if outcome.tests else "landed, NO RESULTS"
+
+
+def _breaking(outcome: Outcome) -> str:
+    if outcome.landed:
+        return "LANDED"
+    return "sent back" if outcome.sent_back else "stopped"
+
+
+def _ratio(times: tuple[float, float] | None) -> str:
+    return f"{times[0] / times[1]:.2f}x of {times[1]:.1f} s" if times else "not measured"
+
+
+def _median(times: Sequence[tuple[float, float]]) -> str:
+    if not times:
+        return "not measured"
+    return f"{median(ours / theirs for ours, theirs in times):.2f}x, the median of {len(times)}"
