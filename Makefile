@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint check installs crashes bench screenshots constraints
+.PHONY: demo test lint check installs crashes bench trials screenshots constraints
 
 demo: $(READY)
 	$(BIN)/coordinator demo
@@ -26,6 +26,9 @@ crashes: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks
+
+trials: $(READY)
+	$(BIN)/python -m trials
 
 screenshots: $(READY)
 	$(BIN)/python scripts/screenshots.py
