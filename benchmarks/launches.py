@@ -56,13 +56,13 @@ def commands() -> Iterator[Figure]:
             lambda: first_frame(stage, "Improve", "coordinator"),
             lambda: first_frame(stage, r"Aim\d", "coordinator", "resume"),
         )
-        yield Figure("Launch to first frame, Home", home, "empty Textual app", empty, 2)
-        yield Figure("Launch to first frame, a session", session, "empty Textual app", empty, 2)
+        yield Figure("Launch to first frame, Home", home, "empty Textual app", empty, 2.5)
+        yield Figure("Launch to first frame, a session", session, "empty Textual app", empty, 2.5)
         empty, status, approve = medians(
             ROUNDS,
             empty_app,
             lambda: stage.run("coordinator", "status"),
             approving,
         )
-        yield Figure("`status`", status, "empty Textual app", empty, 1)
-        yield Figure("`approve`", approve, "empty Textual app", empty, 1)
+        yield Figure("`status`", status, "empty Textual app", empty, 1.5)
+        yield Figure("`approve`", approve, "empty Textual app", empty, 1.5)

@@ -129,7 +129,7 @@ def django(sdist: Path) -> None:
         methods: list[Callable[[str], str]] = [project.map, project.plain_search]
         methods += [project.ranked_search, project.ranked_in_package]
         for name, goals in GOALS.items():
-            for method in methods + [cold_map] * (name == "held_out"):
+            for method in [*methods, cold_map] if name == "held_out" else methods:
                 places = [project.place(path, method(goal)) for goal, path in goals.items()]
                 first, five, named = (sum(p <= n for p in places) for n in (1, 5, LARGE))
                 print(f"{name} ({len(goals)}), {method.__name__}: {first=} {five=} {named=}")

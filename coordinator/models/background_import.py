@@ -1,7 +1,6 @@
 """LiteLLM takes seconds to import, so it loads in the background, and only once."""
 
 import asyncio
-import gc
 import importlib
 import os
 import threading
@@ -37,13 +36,9 @@ def _loading() -> Future[None]:
 
 
 def _load(done: Future[None]) -> None:
-    gc.disable()  # the import makes objects that all stay, so looking for garbage is wasted
     try:
         importlib.import_module("coordinator.models.provider")
     except Exception as error:
         done.set_exception(error)
     else:
         done.set_result(None)
-    finally:
-        gc.freeze()
-        gc.enable()

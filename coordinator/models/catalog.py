@@ -5,7 +5,6 @@ from functools import cache
 
 import litellm
 from litellm.exceptions import BadRequestError
-from litellm.litellm_core_utils.get_llm_provider_logic import get_llm_provider
 
 from coordinator.models import errors
 
@@ -30,7 +29,7 @@ class Model:
 @cache
 def look_up(model: str) -> Model:
     try:
-        name, provider, *_ = get_llm_provider(model)
+        name, provider, *_ = litellm.get_llm_provider(model)
     except BadRequestError:
         raise errors.unknown_provider() from None
     if provider in ("ollama", "ollama_chat"):  # only the second has native tool calls

@@ -9,20 +9,17 @@ from typing import Any
 import httpx
 import litellm
 from litellm import exceptions
-from litellm.llms.custom_httpx.async_client_cleanup import close_litellm_async_clients
 
 from coordinator.domain.usage import Usage
 from coordinator.models import errors, request
 from coordinator.models.calls import Call, Reply
 from coordinator.models.catalog import Model
-from coordinator.models.no_op_logger import NoOpLiteLLMLogger
+from coordinator.models.litellm_patches import NoOpLiteLLMLogger
 from coordinator.models.replies import encodable, new_call_id, reply_from
 
 litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
 logging.getLogger("LiteLLM").disabled = True
-# We send no file ids, and LiteLLM imports half of its proxy server to look for them.
-vars(litellm.main)["update_messages_with_model_file_ids"] = lambda messages, **_: messages
 
 _NO_KEY = re.compile(r"missing .*API key", re.IGNORECASE)
 
@@ -47,7 +44,7 @@ async def ask(
 
 
 async def close() -> None:
-    await close_litellm_async_clients()  # type: ignore[no-untyped-call]
+    await litellm.close_litellm_async_clients()  # type: ignore[no-untyped-call]
     litellm.in_memory_llm_clients_cache.flush_cache()  # type: ignore[no-untyped-call]
 
 

@@ -9,7 +9,7 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from coordinator.cli.app import app_for
+from coordinator.cli.app import app
 from coordinator.evals.records import read_records
 from tests.support.endpoint import Say
 from tests.support.team import SUBMIT, plan, task, write
@@ -51,7 +51,7 @@ class Lab:
     def cli(self, *args, exits=0):
         """In this process, which has paid for importing LiteLLM already."""
         words = list(map(str, ["-C", self.team.repo.path, *args]))
-        result = CliRunner().invoke(app_for(words), words, catch_exceptions=False)
+        result = CliRunner().invoke(app, words, catch_exceptions=False)
         assert result.exit_code == exits, result.output
         return result.output
 

@@ -1,4 +1,4 @@
-"""LiteLLM prices each call several times and copies it for loggers, of which we have none."""
+"""All that overrides LiteLLM's insides. A test says when an override is no longer needed."""
 
 import uuid
 from datetime import datetime
@@ -8,7 +8,10 @@ from litellm.litellm_core_utils.litellm_logging import Logging
 
 
 class NoOpLiteLLMLogger(Logging):
-    """LiteLLM's record of one call, without that work."""
+    """LiteLLM prices each call several times and copies it for loggers, of which we have none.
+
+    That is a third of a call's CPU time, and `no-log` and `disable_streaming_logging` leave it on.
+    """
 
     def __init__(self, model: str, messages: list[dict[str, Any]]) -> None:
         super().__init__(
