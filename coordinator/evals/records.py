@@ -45,7 +45,8 @@ class CaseRecord(Result):
 
     @property
     def label(self) -> str:
-        return (self.model or self.settings.get("agent") or "several models") + " solo" * self.solo
+        name = self.model or self.settings.get("agent") or "several models"
+        return f"{name} solo" if self.solo else name
 
 
 Run = dict[str, CaseRecord]  # by case

@@ -44,7 +44,7 @@ async def ask(
 
 
 async def close() -> None:
-    await litellm.close_litellm_async_clients()  # type: ignore[no-untyped-call]
+    await litellm.close_litellm_async_clients()  # type: ignore[attr-defined, no-untyped-call]
     litellm.in_memory_llm_clients_cache.flush_cache()  # type: ignore[no-untyped-call]
 
 

@@ -14,7 +14,7 @@ def render_report(state: State, journal: Journal) -> str:
     summary = state.report.summary if state.report else "The reporter has not summed up."
     parts = [
         f"# {first_line(state.start.goal)}",
-        "*The model's replies in this session were scripted.*" * state.start.scripted,
+        "*The model's replies in this session were scripted.*" if state.start.scripted else "",
         summary,
         _section("Follow-ups", state.report.follow_ups if state.report else []),
         render_facts(state, journal),

@@ -75,11 +75,14 @@ def _counted(state: State, event: ev.Event) -> list[str]:
             return ["patches"]
         case ev.PatchApproved():
             return ["accepted"]
+        case ev.WorkReturned(by="integration"):
+            return ["returned", "broke_integration"]
         case ev.WorkReturned():
-            return ["returned", *["broke_integration"] * (event.by == "integration")]
+            return ["returned"]
+        case ev.TaskMerged() if len(state.tasks[event.task].work.patches) == 1:
+            return ["ended", "merged", "first_pass"]
         case ev.TaskMerged():
-            at_once = len(state.tasks[event.task].work.patches) == 1
-            return ["ended", "merged", *["first_pass"] * at_once]
+            return ["ended", "merged"]
         case ev.TaskEnded():
             return ["ended"]
         case ev.TasksUndone():
@@ -87,5 +90,5 @@ def _counted(state: State, event: ev.Event) -> list[str]:
         case ev.CorrectionMade() | ev.AmendmentRequested() | ev.PlanProposed(by="person"):
             return ["interventions"]
         case ev.RequestAnswered(by="person", decision="reject"):
-            return ["interventions"] * (state.closed[event.request].kind != "land")
+            return [] if state.closed[event.request].kind == "land" else ["interventions"]
     return []

@@ -17,7 +17,9 @@ ORDERED_BY_A_PERSON = (
 def audit_line(entry: ev.Entry) -> str:
     event = entry.event
     when = datetime.fromtimestamp(entry.at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    what = f"{event.task}: " * bool(event.task) + first_line(_what(event), WIDTH)
+    what = first_line(_what(event), WIDTH)
+    if event.task:
+        what = f"{event.task}: {what}"
     return f"{entry.seq:5} {when} {_who(event):21} {type(event).__name__:17} {what}".rstrip(": ")
 
 
@@ -53,7 +55,7 @@ def _what(event: ev.Event) -> str:
             return f"{event.tool} {event.summary}"
         case ev.ToolFinished():
             call = f"{event.tool} {first_line(event.summary, WIDTH // 2)}".strip()
-            return f"{call} -> {'failed: ' * event.failed}{event.result}"
+            return f"{call} -> {'failed: ' if event.failed else ''}{event.result}"
         case ev.RequestAnswered():
             return f"{event.decision} {event.request} {event.text}"
         case ev.MessageQueued():

@@ -69,7 +69,9 @@ def mine_suite(
 
     async def consider(case: Case) -> None:
         tried = await try_out(case, conditions)
-        fault = tried.fault or "The suite is full." * (len(kept) >= wanted)
+        fault = tried.fault
+        if not fault and len(kept) >= wanted:
+            fault = "The suite is full."
         if not fault:
             write_case(tried.case, folder)
             kept.add(case.id)

@@ -49,7 +49,8 @@ def _rows(counts: Mapping[str, int], unit: str, depth: int) -> list[str]:
     totals: Counter[str] = Counter()
     for name, count in counts.items():
         parts = name.split("/", depth)
-        totals["/".join(parts[:depth]) + "/" * (len(parts) > depth)] += count
+        row = "/".join(parts[:depth]) + "/" if len(parts) > depth else name
+        totals[row] += count
     return [name if count == 1 else f"{name} ({count:,} {unit})" for name, count in totals.items()]
 
 

@@ -30,7 +30,8 @@ def lay_out(
         detailed = fitting(rows, room // 2) or [_LEGEND]
         bare = map(show_bytes, ranked[len(detailed) - 1 :])
         rows = fitting(chain(detailed, bare), room - len(overview) - 1)
-        rows += [overview] * (len(rows) < len(ranked) + 1)
+        if len(rows) < len(ranked) + 1:
+            rows.append(overview)
     return "\n".join(fitting(rows, room))
 
 
@@ -53,7 +54,9 @@ def _telling(symbols: list[Symbol], wanted: set[str], most: int) -> str:
 
     chosen = sorted(sorted(symbols, key=order)[:most], key=lambda symbol: symbol.line)
     names = [f"{symbol.name}:{symbol.line}" for symbol in chosen]
-    return " ".join(names + ["…"] * (len(symbols) > most))
+    if len(symbols) > most:
+        names.append("…")
+    return " ".join(names)
 
 
 def _overview(paths: Sequence[str], room: int) -> str:

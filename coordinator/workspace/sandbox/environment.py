@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from coordinator.domain.secrets import is_secret_variable
 
 DROPPED = re.compile(
-    r"""COORDINATOR_.* | PYDANTIC_DISABLE_PLUGINS  # ours
+    r"""COORDINATOR_.*  # ours
     # ways to other programs of the user's
     | SSH_.* | GPG_.* | DBUS_.* | DOCKER_HOST | CONTAINER_HOST | TMUX.* | STY | DISPLAY
     | WAYLAND_DISPLAY | XAUTHORITY | XDG_RUNTIME_DIR | VSCODE_.* | KITTY_LISTEN_ON | NVIM
