@@ -27,11 +27,20 @@ def init(context: typer.Context) -> None:
         show("No check command was found. Set `check` there, or every patch will be high risk.")
 
 
-def doctor(context: typer.Context) -> None:
-    """Say what a session would use here. Contacts nothing. Exits 1 if one could not start."""
+def doctor(
+    context: typer.Context,
+    no_trial: Annotated[
+        bool, typer.Option("--no-trial", help="Do not run the project's setup and checks.")
+    ] = False,
+) -> None:
+    """Say what a session would use here, and try the checks. Exits 1 if one could not start."""
+    from coordinator.cli.trial import trial_findings
     from coordinator.client.doctor import examine
 
-    findings = list(examine(Path(context.meta.get("directory", ".")), flags_of(context)))
+    folder, flags = Path(context.meta.get("directory", ".")), flags_of(context)
+    # First, so that the commands which `examine` names are those that the trial chose.
+    tried = [] if no_trial else list(trial_findings(folder, flags))
+    findings = [*examine(folder, flags), *tried]
     for finding in findings:
         head = f"{GLYPHS[finding.level]} {finding.topic:11}"
         show(head + indent(finding.text, " " * len(head)).lstrip())
