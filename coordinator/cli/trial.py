@@ -17,7 +17,7 @@ from coordinator.journal.logs import Log, Mark
 from coordinator.settings.layers import load_settings
 from coordinator.workspace.git.locate import locate
 from coordinator.workspace.git.repository import Repository
-from coordinator.workspace.sandbox import indexes
+from coordinator.workspace.sandbox.machine import indexes
 
 LAST_LINES = 12
 ADVICE = "Fix that, or set `check` and `setup` in coordinator.toml."

@@ -33,7 +33,7 @@ from coordinator.settings.layers import load_settings, to_remember
 from coordinator.settings.providers import NO_MODEL
 from coordinator.workspace.git.command import GitError
 from coordinator.workspace.git.fast_forward import InTheWay
-from coordinator.workspace.sandbox.process_tree import reap
+from coordinator.workspace.sandbox.processes.process_tree import reap
 from coordinator.workspace.threads import blocking
 
 THREADS = 64  # they mostly wait for git

@@ -13,7 +13,7 @@ import pytest
 
 from coordinator.domain.errors import UsageError
 from coordinator.workspace.sandbox import SandboxSpec, open_sandbox
-from coordinator.workspace.sandbox.process_tree import SESSION_MARK, reap
+from coordinator.workspace.sandbox.processes.process_tree import SESSION_MARK, reap
 
 GUARDED = ("bubblewrap", "landlock")
 EVERY = (*GUARDED, "none")

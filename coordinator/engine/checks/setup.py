@@ -10,7 +10,7 @@ from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.paths import delete
 from coordinator.workspace.python_env.requirements import requirement_changes
 from coordinator.workspace.sandbox import Sandbox, SandboxSpec
-from coordinator.workspace.sandbox.packages import copy_caches
+from coordinator.workspace.sandbox.machine.packages import copy_caches
 from coordinator.workspace.threads import blocking
 from coordinator.workspace.worktrees.install_cache import InstallCache, cargo_targets
 from coordinator.workspace.worktrees.worktree import Worktree

@@ -13,7 +13,7 @@ from coordinator.journal.logs import Log
 from coordinator.workspace.checks.detect import keys_to_detect, rules_for
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.paths import delete
-from coordinator.workspace.sandbox.temp import remove_unused
+from coordinator.workspace.sandbox.backends.temp import remove_unused
 from coordinator.workspace.worktrees.install_cache import InstallCache
 
 

@@ -11,15 +11,15 @@ from typing import Literal
 from coordinator.domain.errors import UsageError
 from coordinator.domain.network import Allowlist, Service
 from coordinator.domain.text import first_line
-from coordinator.workspace.sandbox.backend import Backend, Name
-from coordinator.workspace.sandbox.bubblewrap import Bubblewrap
-from coordinator.workspace.sandbox.host import Host
-from coordinator.workspace.sandbox.landlock import Landlock
-from coordinator.workspace.sandbox.process_tree import Limits
+from coordinator.workspace.sandbox.backends.base import Backend, Name
+from coordinator.workspace.sandbox.backends.bubblewrap import Bubblewrap
+from coordinator.workspace.sandbox.backends.landlock import Landlock
+from coordinator.workspace.sandbox.backends.seatbelt import Seatbelt
+from coordinator.workspace.sandbox.backends.temp import remove_unused
+from coordinator.workspace.sandbox.machine.host import Host
+from coordinator.workspace.sandbox.processes.process_tree import Limits
 from coordinator.workspace.sandbox.runner import Sandbox
-from coordinator.workspace.sandbox.seatbelt import Seatbelt
 from coordinator.workspace.sandbox.spec import SandboxSpec
-from coordinator.workspace.sandbox.temp import remove_unused
 from coordinator.workspace.sandbox.view import real, shared_folders, view_of
 
 Preference = Literal["auto", Name]

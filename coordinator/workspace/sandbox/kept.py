@@ -16,12 +16,12 @@ from coordinator.domain.network import (
     explain_blocked,
     unresolved_hosts,
 )
-from coordinator.workspace.sandbox.backend import SHELL, Backend
-from coordinator.workspace.sandbox.command import KILLED
-from coordinator.workspace.sandbox.host import Host
+from coordinator.workspace.sandbox.backends.base import SHELL, Backend
+from coordinator.workspace.sandbox.machine.host import Host
 from coordinator.workspace.sandbox.output import STREAMED_CHARS, Excerpt
-from coordinator.workspace.sandbox.process import Listener
-from coordinator.workspace.sandbox.process_tree import Limits
+from coordinator.workspace.sandbox.processes.command import KILLED
+from coordinator.workspace.sandbox.processes.process import Listener
+from coordinator.workspace.sandbox.processes.process_tree import Limits
 from coordinator.workspace.sandbox.running import RunningSandbox
 from coordinator.workspace.sandbox.services import Services
 from coordinator.workspace.sandbox.spec import SandboxSpec

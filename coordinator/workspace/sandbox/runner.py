@@ -7,11 +7,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from coordinator.domain.network import Allowlist, Service
-from coordinator.workspace.sandbox.backend import Backend
-from coordinator.workspace.sandbox.host import Host
+from coordinator.workspace.sandbox.backends.base import Backend
 from coordinator.workspace.sandbox.kept import Background, CannotStart, KeptSandbox, Outcome, Shared
-from coordinator.workspace.sandbox.process import Listener
-from coordinator.workspace.sandbox.process_tree import Limits
+from coordinator.workspace.sandbox.machine.host import Host
+from coordinator.workspace.sandbox.processes.process import Listener
+from coordinator.workspace.sandbox.processes.process_tree import Limits
 from coordinator.workspace.sandbox.spec import SandboxSpec
 
 CANNOT_START = 126

@@ -7,14 +7,14 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 
 from coordinator.domain.network import Address, Allowlist
-from coordinator.workspace.sandbox import command, process
-from coordinator.workspace.sandbox.backend import Backend
-from coordinator.workspace.sandbox.channel import Channel, script
-from coordinator.workspace.sandbox.command import Command
-from coordinator.workspace.sandbox.connections import Connections
-from coordinator.workspace.sandbox.process import Launch, Listener
-from coordinator.workspace.sandbox.process_tree import Limits
-from coordinator.workspace.sandbox.refusals import Refusals, watched
+from coordinator.workspace.sandbox.backends.base import Backend
+from coordinator.workspace.sandbox.network.connections import Connections
+from coordinator.workspace.sandbox.network.refusals import Refusals, watched
+from coordinator.workspace.sandbox.processes import command, process
+from coordinator.workspace.sandbox.processes.channel import Channel, script
+from coordinator.workspace.sandbox.processes.command import Command
+from coordinator.workspace.sandbox.processes.process import Launch, Listener
+from coordinator.workspace.sandbox.processes.process_tree import Limits
 from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.view import View
 

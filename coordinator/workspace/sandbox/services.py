@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
 from coordinator.domain.network import Service
-from coordinator.workspace.sandbox.backend import SHELL
-from coordinator.workspace.sandbox.command import KILLED, Command
+from coordinator.workspace.sandbox.backends.base import SHELL
 from coordinator.workspace.sandbox.output import Excerpt
+from coordinator.workspace.sandbox.processes.command import KILLED, Command
 from coordinator.workspace.sandbox.running import RunningSandbox
 
 READY_SECONDS = 60

@@ -8,8 +8,9 @@ import pytest
 
 from coordinator.domain.errors import UsageError
 from coordinator.journal.folder import home
-from coordinator.workspace.sandbox import bubblewrap, choose, landlock, open_sandbox
-from coordinator.workspace.sandbox.seatbelt import Seatbelt
+from coordinator.workspace.sandbox import choose, open_sandbox
+from coordinator.workspace.sandbox.backends import bubblewrap, landlock
+from coordinator.workspace.sandbox.backends.seatbelt import Seatbelt
 from tests.support.sandboxes import write
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="a Linux back end")

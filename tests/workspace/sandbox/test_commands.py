@@ -11,7 +11,7 @@ import pytest
 
 import coordinator
 from coordinator.workspace.sandbox.output import Excerpt
-from coordinator.workspace.sandbox.process_tree import SESSION_MARK, reap
+from coordinator.workspace.sandbox.processes.process_tree import SESSION_MARK, reap
 from tests.support.sandboxes import EVERY, python
 
 every = pytest.mark.parametrize("backend", EVERY)

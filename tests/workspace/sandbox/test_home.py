@@ -3,7 +3,8 @@
 import pytest
 
 from coordinator.workspace.paths import delete
-from coordinator.workspace.sandbox import indexes, temp
+from coordinator.workspace.sandbox.backends import temp
+from coordinator.workspace.sandbox.machine import indexes
 from tests.support.sandboxes import EVERY, GUARDED, python, write
 
 every = pytest.mark.parametrize("backend", EVERY)

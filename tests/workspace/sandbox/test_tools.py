@@ -8,7 +8,7 @@ import venv
 
 import pytest
 
-from coordinator.workspace.sandbox.review_shell import review_environment
+from coordinator.workspace.sandbox.machine.review_shell import review_environment
 from tests.support.sandboxes import EVERY, GUARDED, machine_under, missing, write
 
 every = pytest.mark.parametrize("backend", EVERY)

@@ -69,7 +69,9 @@ class Amendments(Part):
             self._offer(changed)
 
     async def action_shell(self) -> None:
-        from coordinator.workspace.sandbox.review_shell import review_environment  # slow to import
+        from coordinator.workspace.sandbox.machine.review_shell import (
+            review_environment,  # slow to import
+        )
 
         session = self.screen.live.session
         places = (session.root, self.folder, session.folder.caches / "packages")

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from coordinator.domain.command_policy import Confinement
+from coordinator.workspace.sandbox.backends.temp import short_temp
 from coordinator.workspace.sandbox.spec import SandboxSpec
-from coordinator.workspace.sandbox.temp import short_temp
 from coordinator.workspace.sandbox.view import View
 
 Name = Literal["bubblewrap", "landlock", "seatbelt", "none"]
@@ -42,6 +42,6 @@ def supervised(
     argv: Sequence[str], spec: SandboxSpec, ruleset: int = -1, own_network: bool = False
 ) -> list[str]:
     """The command line that runs `argv` under supervisor.py."""
-    supervisor = Path(__file__).with_name("supervisor.py")
+    supervisor = Path(__file__).parents[1] / "scripts/supervisor.py"
     options = (os.getpid(), spec.worktree.resolve(), ruleset, int(own_network))
     return [sys.executable, "-ISB", str(supervisor), *map(str, options), *argv]

@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from coordinator.domain.command_policy import Confinement
-from coordinator.workspace.sandbox.backend import Backend, Wrapped, supervised
+from coordinator.workspace.sandbox.backends.base import Backend, Wrapped, supervised
+from coordinator.workspace.sandbox.scripts.supervisor import call
 from coordinator.workspace.sandbox.spec import SandboxSpec
-from coordinator.workspace.sandbox.supervisor import call
 from coordinator.workspace.sandbox.view import View, is_within
 
 CREATE_RULESET, ADD_RULE = 444, 445

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 
 from coordinator.domain.index_settings import passwords_in, without_passwords
-from coordinator.workspace.sandbox import home
+from coordinator.workspace.sandbox.machine import home
 
 FILES = (
     *(".config/pip/pip.conf", ".pip/pip.conf", "Library/Application Support/pip/pip.conf"),

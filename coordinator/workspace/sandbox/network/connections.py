@@ -7,8 +7,8 @@ from contextlib import AsyncExitStack, closing, suppress
 from functools import partial
 
 from coordinator.domain.network import Address, Allowlist
-from coordinator.workspace.sandbox.channel import Channel
-from coordinator.workspace.sandbox.proxy import Stream, relay, serve_proxy
+from coordinator.workspace.sandbox.network.proxy import Stream, relay, serve_proxy
+from coordinator.workspace.sandbox.processes.channel import Channel
 
 PROXY_VARIABLES = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
 NOT_PROXIED = ("localhost", "127.0.0.1", "::1", "0.0.0.0")

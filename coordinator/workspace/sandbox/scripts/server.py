@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from coordinator.workspace.sandbox import supervisor
+    from coordinator.workspace.sandbox.scripts import supervisor
 else:
     import supervisor  # the package takes long to import, and may be out of sight
 

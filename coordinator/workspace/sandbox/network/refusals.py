@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from coordinator.workspace.sandbox.channel import Channel, received, script
-from coordinator.workspace.sandbox.packet_tap import ACCEPTED, HEADER_AT
+from coordinator.workspace.sandbox.processes.channel import Channel, received, script
+from coordinator.workspace.sandbox.scripts.packet_tap import ACCEPTED, HEADER_AT
 
 LISTENING = "0A"
 LOCALHOST = re.compile(r"0+|(0+FFFF0000)?0100007F|0{24}01000000")  # any, 127.0.0.1 and ::1

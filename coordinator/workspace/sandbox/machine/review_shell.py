@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from coordinator.workspace.sandbox.toolchain import Toolchain
+from coordinator.workspace.sandbox.machine.toolchain import Toolchain
 
 
 def review_environment(

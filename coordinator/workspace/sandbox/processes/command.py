@@ -10,9 +10,13 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from coordinator.workspace.sandbox.channel import Channel
-from coordinator.workspace.sandbox.process import Listener, happens, read_text
-from coordinator.workspace.sandbox.process_tree import COMMAND_MARK, GRACE_SECONDS, end_marked
+from coordinator.workspace.sandbox.processes.channel import Channel
+from coordinator.workspace.sandbox.processes.process import Listener, happens, read_text
+from coordinator.workspace.sandbox.processes.process_tree import (
+    COMMAND_MARK,
+    GRACE_SECONDS,
+    end_marked,
+)
 
 KILLED = 128 + signal.SIGKILL
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from coordinator.domain.command_policy import Confinement
-from coordinator.workspace.sandbox.backend import Backend, Wrapped, supervised
+from coordinator.workspace.sandbox.backends.base import Backend, Wrapped, supervised
 from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.sandbox.view import View, access_to
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-SCRIPTS = Path(__file__).resolve().parent
+SCRIPTS = Path(__file__).resolve().parents[1] / "scripts"
 PYTHON = Path(sys.executable).resolve()
 NEEDED = (Path(sys.base_prefix), PYTHON, SCRIPTS)  # what the server must be able to read
 

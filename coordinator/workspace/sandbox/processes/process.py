@@ -13,7 +13,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from coordinator.workspace.sandbox.output import STREAMED_CHARS, Excerpt
-from coordinator.workspace.sandbox.process_tree import (
+from coordinator.workspace.sandbox.processes.process_tree import (
     COMMAND_MARK,
     GRACE_SECONDS,
     Limits,

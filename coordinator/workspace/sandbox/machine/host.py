@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from coordinator.workspace.sandbox import home, indexes
-from coordinator.workspace.sandbox.channel import NEEDED
-from coordinator.workspace.sandbox.environment import inherited
-from coordinator.workspace.sandbox.packages import PackageCache
-from coordinator.workspace.sandbox.process_tree import SESSION_MARK
+from coordinator.workspace.sandbox.machine import home, indexes
+from coordinator.workspace.sandbox.machine.environment import inherited
+from coordinator.workspace.sandbox.machine.packages import PackageCache
+from coordinator.workspace.sandbox.machine.toolchain import Toolchain
+from coordinator.workspace.sandbox.processes.channel import NEEDED
+from coordinator.workspace.sandbox.processes.process_tree import SESSION_MARK
 from coordinator.workspace.sandbox.spec import SandboxSpec
-from coordinator.workspace.sandbox.toolchain import Toolchain
 from coordinator.workspace.sandbox.view import (
     View,
     credentials,

@@ -1,0 +1,1 @@
+"""The ways to confine a command, one for each system."""

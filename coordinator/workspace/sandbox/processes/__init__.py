@@ -1,0 +1,1 @@
+"""Starting, following and ending the processes of a sandbox."""
