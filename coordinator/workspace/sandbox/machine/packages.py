@@ -24,7 +24,6 @@ INSTALLED_FROM = {
 }
 IN_THE_WORKTREE = {
     "UV_LINK_MODE": "copy",  # a hard link would let an edit in .venv change the cache
-    "npm_config_package_import_method": "clone-or-copy",  # likewise, for pnpm
     "YARN_ENABLE_GLOBAL_CACHE": "false",
     "POETRY_VIRTUALENVS_IN_PROJECT": "true",
     "PIPENV_VENV_IN_PROJECT": "1",
@@ -63,7 +62,6 @@ class PackageCache:
         private = spec.scratch.resolve() / ("cache" if spec.writable else "reader-cache")
         folders = {
             "PACKAGE_DOWNLOADS": self.downloads,
-            "npm_config_store_dir": self.downloads / "pnpm",
             "YARN_GLOBAL_FOLDER": self.downloads / "yarn-global",
             "GOCACHE": private / "go-build",
             "npm_config_logs_dir": private / "npm",
@@ -77,6 +75,7 @@ class PackageCache:
         if (spec.worktree / ".yarnrc.yml").exists():  # Yarn 2+ runs packages from its own cache
             del folders["YARN_CACHE_FOLDER"]
         variables = {name: str(folder) for name, folder in folders.items()} | IN_THE_WORKTREE
+        variables |= self._for_pnpm(spec.worktree)
         if spec.network:
             return variables
         wheels = [
@@ -92,8 +91,23 @@ class PackageCache:
             return {place: shared}
         return {place: own} if (own := Path.home() / place).is_dir() else {}
 
+    def _for_pnpm(self, worktree: Path) -> dict[str, str]:
+        """Before version 11, pnpm reads npm's variables. npm warns of them at every start."""
+        store = str(self.downloads / "pnpm")
+        settings = {"store_dir": store, "package_import_method": "clone-or-copy"}  # never links
+        tools = ("pnpm", "npm") if _uses_pnpm(worktree) else ("pnpm",)
+        return {f"{tool}_config_{key}": value for tool in tools for key, value in settings.items()}
+
     def _link_cargo_settings(self) -> None:
         home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
         for settings in home.glob("config*"):
             with suppress(FileExistsError):
                 (self.downloads / "cargo" / settings.name).symlink_to(settings)
+
+
+def _uses_pnpm(worktree: Path) -> bool:
+    signs = ("pnpm-*.yaml", "*/pnpm-lock.yaml", "*/*/pnpm-lock.yaml")
+    if any(any(worktree.glob(sign)) for sign in signs):
+        return True
+    manifest = worktree / "package.json"
+    return manifest.is_file() and b'"pnpm@' in manifest.read_bytes()
