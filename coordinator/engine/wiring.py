@@ -13,6 +13,7 @@ from coordinator.domain.secrets import Masker, env_file_values, secret_values
 from coordinator.domain.settings import FrozenSettings, Settings
 from coordinator.engine.checks.cluster import checker_for
 from coordinator.engine.checks.run import SessionChecks
+from coordinator.engine.checks.session_pool import fit_to_session
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.engine.context import SessionContext
 from coordinator.engine.network import SessionNetwork
@@ -59,6 +60,7 @@ async def build_context(
     pool = WorktreePool(
         repository, sandbox, start.rules, folder.worktrees, folder.scratch, settings.command_timeout
     )
+    fit_to_session(pool, recorder)
     checks = SessionChecks(
         recorder, await checker_for(settings, pool, stack, network.stop_if_undecided)
     )

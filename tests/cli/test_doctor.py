@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from coordinator.cli.trial import trial_findings
 from coordinator.client.doctor import examine
 from tests.support.team import KEY
 
@@ -13,7 +14,7 @@ def problems(team, **flags):
 
 def test_it_says_what_a_session_would_use_without_contacting_or_leaking_anything(team):
     address = team.endpoint.url.replace("//", "//me:hunter2@")
-    said = team.cli("doctor", "--api-base", address, "--sandbox", "none")
+    said = team.cli("doctor", "--no-trial", "--api-base", address, "--sandbox", "none")
 
     for words in ("on trunk", "OPENAI_API_KEY is set", "sh verify.sh (configured)", "reviewer"):
         assert words in said
@@ -54,3 +55,13 @@ def test_a_detected_check_is_shown_as_such(team):
     team.repo.commit({"coordinator.toml": None, "go.mod": "module shop\n"})
     checks = [f.text for f in examine(team.repo.path, {}) if f.topic == "check"]
     assert "go test ./... (detected)" in checks
+
+
+def test_it_tries_the_checks_with_no_model_and_leaves_no_worktree(team):
+    team.repo.commit({"coordinator.toml": None, "test_shop.py": "def test_it(): ...\n"})
+    assert "trial      1 passed" in team.cli("doctor")
+
+    [failed] = trial_findings(team.repo.path, {"check": "no-such-runner"})
+    assert failed.level == "note" and "Command not found: no-such-runner" in failed.text
+    assert not team.endpoint.requests
+    assert len(team.repo.git("worktree", "list").splitlines()) == 1

@@ -12,6 +12,7 @@ from coordinator.domain.network import Host
 from coordinator.domain.secrets import has_mask
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
+from coordinator.workspace.python_env.overlay import own_environment
 from coordinator.workspace.sandbox import Background, Outcome, SandboxSpec
 
 STARTING_SECONDS = 2  # how long a background command is watched for an early failure
@@ -74,5 +75,6 @@ class Run(Tool):
             log.output(started.output)
             return started
         runs_tests = any(check in self.command for check in checks)
-        async with sandbox.turn() if runs_tests else nullcontext():
+        turn = sandbox.turn() if runs_tests else nullcontext()
+        async with turn, own_environment(sandbox, spec, self.command, timeout):
             return await sandbox.run(self.command, spec, timeout=timeout, on_output=log.output)

@@ -123,13 +123,13 @@ def unaffected_checks(projects: Sequence[Project], paths: Sequence[str]) -> set[
     return {check for project in spared for check in project.best.recipe.check}
 
 
-def unchecked(projects: Sequence[Project], paths: Sequence[str]) -> list[Project]:
-    """The projects that were left out, and whose code these paths change."""
+def unchecked(projects: Sequence[Project], paths: Sequence[str]) -> list[str]:
+    """The names of the projects that were left out, and whose code these paths change."""
     used = in_use(projects)
     if any(project.proposed for project in used):  # those commands are for the whole repository
         return []
     return [
-        project
+        project.name
         for project in projects
         if project not in used
         and any(project.holds(path) and path.endswith(SUFFIXES[project.language]) for path in paths)

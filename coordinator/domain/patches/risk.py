@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pathspec import GitIgnoreSpec
 
+from coordinator.domain.checks.projects import Project, unchecked
 from coordinator.domain.checks.results import Evidence, Risk
 from coordinator.domain.patches import file_kinds, manifests, tampering, weakened_tests
 from coordinator.domain.patches.changed_file import ChangedFile
@@ -27,6 +28,7 @@ class RiskRules:
     masker: Masker
     protect: Sequence[str] = ()
     declared: Tier | None = None  # by the plan
+    projects: Sequence[Project] = ()
 
 
 def risk_of(
@@ -45,6 +47,7 @@ def risk_of(
         *_reason("Removes or changes a public signature", _broken_signatures(files)),
         *_those("Adds a secret", files, lambda file: _adds_secret(file.diff, masker)),
         *([] if evidence.verified else ["Nothing verified this patch: no test or check passed"]),
+        *_reason("No check covers", unchecked(rules.projects, [file.path for file in files])),
         *(["The plan marks this task as high risk"] if declared == "high" else []),
     ]
     medium = [

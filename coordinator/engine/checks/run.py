@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
+from coordinator.domain.checks.projects import unaffected_checks
 from coordinator.domain.checks.results import CheckResult, describe, failing
 from coordinator.domain.session import events as ev
 from coordinator.engine.checks.local import Checker, CheckRun
@@ -19,10 +20,18 @@ class SessionChecks:
         # By commit, so that two jobs that need the same results run the checks once.
         self._running: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def commands(self, own: Sequence[str] = ()) -> tuple[Check, ...]:
-        """The project's checks, and then a task's `own`."""
-        project = (Check(command) for command in self._state.start.rules.check)
+    def commands(self, own: Sequence[str] = (), changed: Sequence[str] = ()) -> tuple[Check, ...]:
+        """The project's checks, or those that the `changed` paths bear on, then a task's `own`."""
+        spared = unaffected_checks(self._state.projects or [], changed) if changed else set()
+        project = (Check(each) for each in self._state.start.rules.check if each not in spared)
         return (*project, *(Check(command, "task") for command in own))
+
+    def has_run_all(self, commit: str) -> bool:
+        """In a repository of several projects, a patch may have had only some of the checks."""
+        if commit not in self._state.checked or len(self._state.projects or []) < 2:
+            return commit in self._state.checked
+        ran = {result.command for result in self._recorder.results(commit)}
+        return ran.issuperset(self._state.start.rules.check)
 
     async def results_at(self, commit: str, trusted: str | None = None) -> list[CheckResult]:
         """The project's checks on a commit, run now if they have not been.
@@ -30,7 +39,7 @@ class SessionChecks:
         A commit that the person has not approved comes with the `trusted` one under it.
         """
         async with self._running[commit]:
-            if commit not in self._state.checked:
+            if not self.has_run_all(commit):
                 is_base, log = commit == self._state.start.base, self._recorder.log(BRANCH_LOG)
                 what = "Baseline checks" if is_base else "Checks"
                 log.line(Mark.HEADING, f"{what} on {commit[:7]}")

@@ -11,7 +11,7 @@ from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Job
 from coordinator.domain.session.state import Patch, State, TaskState
 from coordinator.engine.checks.local import CheckRun
-from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
+from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.engine.context import SessionContext
 from coordinator.engine.task.base import tree_on
 from coordinator.engine.task.check import explained
@@ -47,7 +47,7 @@ async def merge(ctx: SessionContext, job: Job) -> None:
     top = stack[-1]
     await blocking(ctx.branch.keep, f"merges/{top.commit[:12]}", top.commit)
     if all(_still_approved(ctx.state, item.task, item.patch) for item in stack):
-        checked_as = top.patch.commit if _is_as_checked(ctx.pool, stack) else top.commit
+        checked_as = top.patch.commit if _is_as_checked(ctx, stack) else top.commit
         merges = [
             ev.TaskMerged(
                 task=item.task.id,
@@ -80,7 +80,7 @@ async def _stack(ctx: SessionContext, queue: list[TaskState]) -> list[Stacked]:
 
 
 async def _merge_failure(ctx: SessionContext, stack: list[Stacked]) -> str | None:
-    if _is_as_checked(ctx.pool, stack):
+    if _is_as_checked(ctx, stack):
         return None
     top, log = stack[-1].commit, ctx.log(BRANCH_LOG)
     before = await ctx.checks.results_at(ctx.state.tip)
@@ -96,12 +96,13 @@ async def _merge_failure(ctx: SessionContext, stack: list[Stacked]) -> str | Non
     return None if evidence.passed else explained(f"{MOVED} Together they fail.", evidence, after)
 
 
-def _is_as_checked(pool: WorktreePool, stack: list[Stacked]) -> bool:
+def _is_as_checked(ctx: SessionContext, stack: list[Stacked]) -> bool:
     """Whether the top patch has had this very tree checked, and every check of those below."""
     *lower, top = stack
     same_tree = top.tree == top.patch.submitted.tree
     same_checks = all(set(item.task.spec.checks) <= set(top.task.spec.checks) for item in lower)
-    return same_tree and same_checks and not pool.setup_builds
+    complete = ctx.checks.has_run_all(top.patch.commit)
+    return same_tree and same_checks and complete and not ctx.pool.setup_builds
 
 
 def _still_approved(state: State, task: TaskState, patch: Patch) -> bool:

@@ -43,9 +43,8 @@ async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     evidence, risk = weigh(before, after), Risk()
     if evidence.passed:
         commits = (patch.base, patch.commit, patch.trusted)
-        assessment = Assessment(
-            ctx.repository, ctx.checks.checker, ctx.checks.commands(), *commits, before, log
-        )
+        checks = ctx.checks.commands(changed=patch.submitted.paths)
+        assessment = Assessment(ctx.repository, ctx.checks.checker, checks, *commits, before, log)
         evidence, risk = await assessment.of(evidence, _risk_rules(ctx.recorder, task))
         risk = with_left_out(risk, last_left_out(ctx.recorder.journal, work.agent))
     where = {"task": task.id, "candidate": work.candidate}
@@ -75,7 +74,7 @@ async def _results(
     run = CheckRun(
         commit=patch.commit,
         trusted=patch.trusted,
-        checks=ctx.checks.commands(task.spec.checks),
+        checks=ctx.checks.commands(task.spec.checks, patch.submitted.paths),
         known_failing=tuple(failing(before)),
         hooks=(patch.base, commit_message(task, patch.submitted.delivery)),
     )
@@ -123,4 +122,5 @@ def _permit_setup(
 def _risk_rules(recorder: Recorder, task: TaskState) -> RiskRules:
     rules, tasks = recorder.state.start.rules, recorder.state.tasks.values()
     checks = [*rules.check, *(command for each in tasks for command in each.spec.checks)]
-    return RiskRules(checks, recorder.masker, rules.protect, task.spec.risk)
+    projects = recorder.state.projects or []
+    return RiskRules(checks, recorder.masker, rules.protect, task.spec.risk, projects)

@@ -2,6 +2,7 @@
 
 from textual.content import Content
 
+from coordinator.domain.checks.projects import findings
 from coordinator.domain.patches.scope import overlap
 from coordinator.domain.session.graph import reachable, reverse
 from coordinator.domain.session.plan import Plan, Task
@@ -46,6 +47,7 @@ class Proposal:
             literal(self.plan.summary),
             prose.section("Decisions", prose.items("•", self.plan.decisions)),
             prose.section("Every patch is checked with", _commands(rules.check) or unchecked),
+            prose.section("Before any patch", _baseline(state)),
             prose.section("Some tasks also with", _commands(list(dict.fromkeys(own_checks)))),
             prose.section("Each worktree is set up with", _commands([rules.setup or ""])),
             prose.section("Kept from earlier plans", [", ".join(self.earlier)]),
@@ -84,6 +86,17 @@ class Proposal:
 
     def _of(self, tasks: list[Task]) -> Plan:
         return self.plan.model_copy(update={"tasks": tasks})
+
+
+def _baseline(state: State) -> list[Content]:
+    if state.projects:
+        return [
+            item for line in findings(state.projects) for item in prose.items(line[0], [line[2:]])
+        ]
+    is_trying = state.projects is None and "check" in state.start.detected
+    return prose.items(
+        "•", ["These commands are being tried, and may change."] if is_trying else []
+    )
 
 
 def _commands(commands: list[str]) -> list[Content]:
