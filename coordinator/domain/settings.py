@@ -48,6 +48,7 @@ class FrozenSettings(Record):
     setup: str | None = None
     copied: Annotated[Strings, AfterValidator(_paths)] = Field([], alias="copy")
     junit: str | None = None
+    coverage: str | None = None
     services: dict[str, Service] = {}
     protect: Strings = []
     sandbox: Literal["auto", "bubblewrap", "landlock", "seatbelt", "none"] = "auto"

@@ -150,7 +150,15 @@ def _quoted(label: str, text: str) -> str:
 
 def _request_json(state: State, request: Request) -> dict[str, Any]:
     fields = {**request.model_dump(), "task": request.task}
-    return {**{key: fields[key] for key in REQUEST_FIELDS}, "after": _after(state, request)}
+    more = {"after": _after(state, request), "untested": _untested(state, request)}
+    return {key: fields[key] for key in REQUEST_FIELDS} | more
+
+
+def _untested(state: State, request: Request) -> dict[str, list[int]] | None:
+    evidence = (
+        candidate_of(state, request).patches[-1].evidence if request.kind == "patch" else None
+    )
+    return evidence.untested if evidence else None
 
 
 def _after(state: State, request: Request) -> list[str]:

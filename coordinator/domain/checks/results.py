@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from coordinator.domain.record import Record, Tier
@@ -123,6 +123,10 @@ def broke(result: CheckResult) -> bool:
     if result.timed_out or not 0 <= result.exit_code < 126:  # not started, or killed
         return True
     return result.exit_code != 0 and not cases([result], "failed") and not found_no_tests(result)
+
+
+def newly_fails(result: CheckResult, known_failing: Collection[str]) -> bool:
+    return not result.timed_out and bool(cases([result], "failed").keys() - set(known_failing))
 
 
 def after_rerun(first: CheckResult, second: CheckResult) -> CheckResult:

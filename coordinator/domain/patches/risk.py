@@ -46,7 +46,7 @@ def risk_of(
         *_guarded_paths(files, rules.protect, CheckScripts(checks, read)),
         *_reason("Removes or changes a public signature", _broken_signatures(files)),
         *_those("Adds a secret", files, lambda file: _adds_secret(file.diff, masker)),
-        *([] if evidence.verified else ["Nothing verified this patch: no test or check passed"]),
+        *([] if evidence.verified else [f"Nothing verified this patch: {_unverified(evidence)}"]),
         *_reason("No check covers", unchecked(rules.projects, [file.path for file in files])),
         *(["The plan marks this task as high risk"] if declared == "high" else []),
     ]
@@ -58,6 +58,10 @@ def risk_of(
     ]
     tier: Tier = "high" if high else "medium" if medium else "low"
     return Risk(tier=tier, reasons=[masker.mask(reason) for reason in high + medium])
+
+
+def _unverified(evidence: Evidence) -> str:
+    return listing(evidence.not_loaded, 3) or "no test or check passed"
 
 
 def _reason(what: str, names: Iterable[str]) -> list[str]:
@@ -135,6 +139,8 @@ def _adds_secret(file: FileDiff, masker: Masker) -> bool:
 
 def _doubtful_tests(files: Sequence[ChangedFile], evidence: Evidence) -> Iterator[str]:
     yield from _those("Changes existing tests", files, weakened_tests.rewrites_tests)
+    if evidence.untested and not evidence.tested_lines:
+        yield from _reason("No test ran its code", evidence.untested)
     yield from _reason("Has flaky tests", evidence.labelled("flaky"))
     if evidence.new_tests_fail_without_patch is False and not all(f.is_test_file for f in files):
         yield from _reason("Its new tests also pass without it", evidence.labelled("new"))

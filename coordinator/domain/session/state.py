@@ -165,6 +165,7 @@ class State:
 
     checked: dict[str, int] = field(default_factory=dict)  # commit to its ChecksFinished's number
     projects: list[Project] | None = None  # None: detected commands have not been tried
+    unstable_names: dict[str, list[str]] = field(default_factory=dict)  # see NamesCompared
     baseline_accepted: bool = False
     check_artifacts: list[str] = field(default_factory=list)
     history: list[BranchCommit] = field(default_factory=list)
@@ -219,6 +220,10 @@ class State:
         """Those that the next plan drops. What a person rejected or undid stays on record."""
         idle = (t for t in self.tasks.values() if not t.under_way and t.outcome != "merged")
         return [t for t in idle if self.to_replace and (t.id in self.to_replace or not t.outcome)]
+
+    @property
+    def unstable_stems(self) -> tuple[str, ...]:
+        return tuple(stem for stems in self.unstable_names.values() for stem in stems)
 
     @property
     def decisions(self) -> list[str]:

@@ -10,7 +10,7 @@ from coordinator.domain.patches.changed_file import ChangedFile
 from coordinator.domain.patches.file_kinds import is_test_path
 from coordinator.domain.patches.risk import RiskRules, risk_of
 from coordinator.domain.text import counted
-from coordinator.engine.checks.changes import changed_files, text_at
+from coordinator.engine.checks.changes import text_at
 from coordinator.engine.checks.local import Checker, CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.journal.logs import Log, Mark
@@ -30,8 +30,9 @@ class Assessment:
     before: Sequence[CheckResult]  # the results on the base
     log: Log
 
-    async def of(self, evidence: Evidence, rules: RiskRules) -> tuple[Evidence, Risk]:
-        files = await blocking(changed_files, self.repository, self.base, self.commit)
+    async def of(
+        self, files: list[ChangedFile], evidence: Evidence, rules: RiskRules
+    ) -> tuple[Evidence, Risk]:
         telling = await self._new_tests_fail_alone(files, evidence.labelled("new"))
         evidence = evidence.model_copy(update={"new_tests_fail_without_patch": telling})
         outgrown = await self._old_tests_failing(files)

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from coordinator.domain.checks.results import CheckResult, failing
+from coordinator.domain.checks.coverage import Changed
+from coordinator.domain.checks.results import CheckResult, after_rerun, failing, newly_fails
 from coordinator.domain.network import Address
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.journal.logs import Log, Mark
@@ -26,6 +27,8 @@ class CheckRun:
     # To run the repository's commit hooks too: the commit's parent, and the message it will get.
     hooks: tuple[str, str] | None = None
     list_artifacts: bool = False
+    changed: Changed = field(default_factory=dict)  # the lines whose coverage to measure
+    only: tuple[str, ...] = ()  # the tests to run; with none, all
 
 
 @dataclass(frozen=True)
@@ -47,23 +50,42 @@ class LocalChecker:
         self._cores = asyncio.Semaphore(at_once)
 
     async def run(self, run: CheckRun, log: Log) -> Checked:
+        """A test that newly fails gets a second run, which starts as clean as the first."""
+        async with self._cores:
+            first = await self._once(run, log)
+            results = list(first.results)
+            doubted = [n for n, each in enumerate(results) if newly_fails(each, run.known_failing)]
+            if doubted:
+                log.line(Mark.NOTICE, "Checking again from a clean checkout, in case it is flaky.")
+                # Without coverage, so that measuring can never be what fails a patch.
+                plain = replace(run, changed={}, list_artifacts=False)
+                second = await self._once(plain, log, count=doubted[-1] + 1)
+                for n in doubted:
+                    results[n] = after_rerun(results[n], second.results[n])
+            return replace(first, results=results)
+
+    async def _once(self, run: CheckRun, log: Log, count: int | None = None) -> Checked:
+        """Run the first `count` checks, or all. One may need what those before it build."""
         pool = self._pool
-        async with self._cores, pool.lease(run.commit, log, run.trusted) as pooled:
+        async with pool.lease(run.commit, log, run.trusted) as pooled:
             spec, hooks = pool.spec(pooled.worktree), []
             if run.hooks:
                 parent, message = run.hooks
                 arguments = (spec.scratch, parent, run.commit, message)
                 hooks = await blocking(hook_commands, pool.repository, *arguments)
+            checks = dict.fromkeys([*run.checks, *(Check(command, "hook") for command in hooks)])
             async with pool.sandbox.keep(spec, checks=True) as sandbox:
                 results = await run_checks(
                     pool.sandbox,
                     spec,
-                    [*run.checks, *(Check(command, "hook") for command in hooks)],
+                    list(checks)[:count],
                     timeout=pool.timeout,
                     junit=pool.rules.junit,
+                    coverage=pool.rules.coverage,
+                    changed=run.changed,
+                    only=run.only,
                     on_start=lambda command: log.line(Mark.CALL, f"check {command}"),
                     on_output=log.output,
-                    known_failing=run.known_failing,
                 )
             if failing(results):
                 self._on_blocked(sandbox.blocked)

@@ -13,6 +13,7 @@ from coordinator.workspace.sandbox import Sandbox, SandboxSpec
 from coordinator.workspace.sandbox.machine.packages import copy_caches
 from coordinator.workspace.threads import blocking
 from coordinator.workspace.worktrees.install_cache import InstallCache, cargo_targets
+from coordinator.workspace.worktrees.snapshot import DEPENDENCIES
 from coordinator.workspace.worktrees.worktree import Worktree
 
 
@@ -30,10 +31,19 @@ class PooledWorktree:
     set_up_for: str | None = None  # the commit on which `setup` last succeeded
     used: bool = False
     set_up_with: str | None = None  # the command, which a trial may since have changed
+    copied: list[str] = field(default_factory=list)
+    # Folders that outlive a checkout, whoever made them. Only an executor's worktree has any.
+    own_folders: tuple[str, ...] = DEPENDENCIES
 
     def checkout(self, commit: str) -> None:
         spared = [*self.setup_files, *cargo_targets(self.worktree.path)]
-        self.worktree.checkout(commit, setup_files=spared)
+        self.worktree.checkout(commit, setup_files=spared, named=self.own_folders)
+
+    @property
+    def read_only(self) -> list[str]:
+        """What outlives a checkout, and a run has no reason to write in."""
+        installed = [path for path in self.setup_files if path.endswith(DEPENDENCIES)]
+        return [*self.copied, *installed]
 
 
 @dataclass
@@ -107,6 +117,7 @@ class SetupRunner:
             await self.remake(pooled, commit)
         elif pooled.set_up_for:
             await blocking(self._remove_old, pooled, commit)
+            await blocking(self._drop_stale_build, pooled, commit)
         pooled.set_up_for, pooled.set_up_with, pooled.used = None, command, True
         await blocking(pooled.checkout, commit)
         before = set(await blocking(pooled.worktree.untracked))
@@ -133,6 +144,13 @@ class SetupRunner:
                 inside = folder.resolve().is_relative_to(pooled.worktree.path.resolve())
                 if inside and (folder / "pyvenv.cfg").exists():
                     delete(folder)
+
+    def _drop_stale_build(self, pooled: PooledWorktree, commit: str) -> None:
+        """A build tool makes anew what has changed, but leaves the output of a deleted source."""
+        old, new = map(self.repository.files, (str(pooled.set_up_for), commit))
+        if self._builds and old.keys() - new.keys():
+            kept = filter(is_installed, pooled.setup_files)
+            pooled.setup_files = sorted({*pooled.copied, *kept})
 
     async def _run(self, command: str, spec: SandboxSpec, log: Log) -> None:
         log.line(Mark.CALL, f"setup {command}")

@@ -17,6 +17,7 @@ from coordinator.workspace.sandbox import Sandbox, SandboxSpec
 from coordinator.workspace.threads import blocking
 from coordinator.workspace.worktrees.disk_space import require_room
 from coordinator.workspace.worktrees.generated import generated_modules
+from coordinator.workspace.worktrees.leftovers import Leftovers
 from coordinator.workspace.worktrees.worktree import Worktree
 
 __all__ = ["PooledWorktree", "SetupFailed", "WorktreePool", "is_pooled"]
@@ -35,6 +36,7 @@ class WorktreePool:
     scratch: Path
     timeout: float
     base: str | None = None  # the commit that the user's checkout and environment are for
+    name: str = "bench"  # of its worktrees
     on_set_up: Callable[[str, float], None] = lambda name, seconds: None
     _idle: list[PooledWorktree] = field(default_factory=list)
     _made: int = 0
@@ -68,11 +70,21 @@ class WorktreePool:
     async def lease(
         self, commit: str, log: Log, trusted: str | None
     ) -> AsyncIterator[PooledWorktree]:
-        """A clean worktree at `commit`, readied as `ready` says."""
+        """A clean worktree at `commit`, readied as `ready` says. No later lease sees its traces."""
         with self._taken(set_up=bool(trusted)) as pooled:
             self._held_a_patch |= commit != self.base
+            if not pooled.made:
+                await blocking(delete, self.scratch / pooled.worktree.path.name)
             await self.ready(pooled, commit, log, trusted)
-            yield pooled
+            leftovers = await blocking(Leftovers, self.spec(pooled.worktree))
+            try:
+                yield pooled
+            finally:
+                pooled.made = False  # until it is known to be clean
+                await blocking(leftovers.remove)
+                if written := await blocking(leftovers.written_in, pooled.read_only):
+                    log.line(Mark.NOTICE, f"The run wrote in {written}, so the next starts afresh.")
+                pooled.made = not written
             if trusted and self.setup.cache and not self._held_a_patch:
                 await blocking(self.setup.cache.save_build_caches, self.spec(pooled.worktree))
 
@@ -102,7 +114,8 @@ class WorktreePool:
     def _taken(self, set_up: bool) -> Iterator[PooledWorktree]:
         if not self._idle:
             self._made += 1
-            self._idle.append(PooledWorktree(self.worktree(f"bench.{self._made}")))
+            worktree = self.worktree(f"{self.name}.{self._made}")
+            self._idle.append(PooledWorktree(worktree, own_folders=()))
         self._idle.sort(key=lambda pooled: bool(pooled.set_up_for) == set_up)
         pooled = self._idle.pop()
         try:
@@ -122,7 +135,7 @@ class WorktreePool:
                 await blocking(generated_modules, self.repository) if self.base else []
             )
         copied = [*self.rules.copied, *self._generated]
-        pooled.setup_files = await blocking(pooled.worktree.copy_in, copied)
+        pooled.setup_files = pooled.copied = await blocking(pooled.worktree.copy_in, copied)
         if warm and self.setup.cache:
             await blocking(self.setup.cache.restore_build_caches, self.spec(pooled.worktree))
         pooled.made, pooled.used, pooled.set_up_for, pooled.set_up_with = True, False, None, None

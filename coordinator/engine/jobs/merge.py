@@ -10,6 +10,7 @@ from coordinator.domain.lifecycle.schedule import merge_queue
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Job
 from coordinator.domain.session.state import Patch, State, TaskState
+from coordinator.engine.checks.compare import comparable
 from coordinator.engine.checks.local import CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.engine.context import SessionContext
@@ -92,7 +93,7 @@ async def _merge_failure(ctx: SessionContext, stack: list[Stacked]) -> str | Non
         )
     except SetupFailed as failure:
         return f"{MOVED} {failure}"
-    evidence = weigh(before, after)
+    evidence = weigh(await comparable(ctx, ctx.state.tip, ctx.state.tip, after, log), after)
     return None if evidence.passed else explained(f"{MOVED} Together they fail.", evidence, after)
 
 

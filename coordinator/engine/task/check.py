@@ -6,6 +6,7 @@ from coordinator.agents.agent import AgentServices
 from coordinator.agents.permissions import Refused, permit, verdict_on
 from coordinator.domain.checks import hooks
 from coordinator.domain.checks.broken_environment import diagnose
+from coordinator.domain.checks.coverage import Changed, changed_code, with_coverage
 from coordinator.domain.checks.evidence import weigh
 from coordinator.domain.checks.results import CheckResult, Evidence, Risk, failing
 from coordinator.domain.command_policy import Verdict
@@ -16,6 +17,8 @@ from coordinator.domain.patches.risk import RiskRules
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.state import Candidate, State, TaskState
 from coordinator.engine.checks.assess import Assessment
+from coordinator.engine.checks.changes import changed_files
+from coordinator.engine.checks.compare import comparable
 from coordinator.engine.checks.local import CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
 from coordinator.engine.context import SessionContext
@@ -23,6 +26,7 @@ from coordinator.engine.task.left_out import last_left_out
 from coordinator.engine.task.submit import commit_message
 from coordinator.journal.logs import Log, Mark, log_name
 from coordinator.journal.recorder import Recorder
+from coordinator.workspace.threads import blocking
 
 
 class BreaksSetup(Exception):
@@ -33,19 +37,22 @@ async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     patch, log = work.patches[-1], ctx.log(log_name(work))
     log.line(Mark.HEADING, f"Checks on {patch.commit[:7]}")
     before = await ctx.checks.results_at(patch.base, patch.trusted)
+    files = await blocking(changed_files, ctx.repository, patch.base, patch.commit)
+    changed = changed_code(file.diff for file in files)
     try:
-        after = await _results(ctx, task, work, before, log)
+        after = await _results(ctx, task, work, before, changed, log)
     except BreaksSetup as failure:
         return ctx.record(*send_back(ctx.state, work, "checks", str(failure)))
     except Refused as refusal:
         reason = f"One of its own checks may not run, so nothing can verify it. {refusal}"
         return ctx.record(*fail_task(ctx.state, work, f"{task.id} cannot be checked.", reason))
-    evidence, risk = weigh(before, after), Risk()
+    before = await comparable(ctx, patch.base, patch.trusted, after, log)
+    evidence, risk = with_coverage(weigh(before, after), changed, after), Risk()
     if evidence.passed:
         commits = (patch.base, patch.commit, patch.trusted)
         checks = ctx.checks.commands(changed=patch.submitted.paths)
         assessment = Assessment(ctx.repository, ctx.checks.checker, checks, *commits, before, log)
-        evidence, risk = await assessment.of(evidence, _risk_rules(ctx.recorder, task))
+        evidence, risk = await assessment.of(files, evidence, _risk_rules(ctx.recorder, task))
         risk = with_left_out(risk, last_left_out(ctx.recorder.journal, work.agent))
     where = {"task": task.id, "candidate": work.candidate}
     events: list[ev.Event] = [
@@ -65,7 +72,12 @@ def explained(headline: str, evidence: Evidence, results: list[CheckResult]) -> 
 
 
 async def _results(
-    ctx: SessionContext, task: TaskState, work: Candidate, before: list[CheckResult], log: Log
+    ctx: SessionContext,
+    task: TaskState,
+    work: Candidate,
+    before: list[CheckResult],
+    changed: Changed,
+    log: Log,
 ) -> list[CheckResult]:
     patch = work.patches[-1]
     if patch.commit in ctx.state.checked:
@@ -77,6 +89,7 @@ async def _results(
         checks=ctx.checks.commands(task.spec.checks, patch.submitted.paths),
         known_failing=tuple(failing(before)),
         hooks=(patch.base, commit_message(task, patch.submitted.delivery)),
+        changed=changed,
     )
     try:
         return await ctx.checks.run(run, log, task.id)
@@ -122,5 +135,6 @@ def _permit_setup(
 def _risk_rules(recorder: Recorder, task: TaskState) -> RiskRules:
     rules, tasks = recorder.state.start.rules, recorder.state.tasks.values()
     checks = [*rules.check, *(command for each in tasks for command in each.spec.checks)]
+    checks += filter(None, [rules.setup])
     projects = recorder.state.projects or []
     return RiskRules(checks, recorder.masker, rules.protect, task.spec.risk, projects)

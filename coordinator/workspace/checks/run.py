@@ -3,15 +3,15 @@
 import asyncio
 import re
 import tempfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from coordinator.domain.checks.coverage import Changed
 from coordinator.domain.checks.excerpt import excerpt
-from coordinator.domain.checks.results import CheckResult, after_rerun, cases
+from coordinator.domain.checks.results import CheckResult
 from coordinator.workspace.checks.reports import Reports, relative
 from coordinator.workspace.checks.runners.base import Run, UnreadableReport
 from coordinator.workspace.sandbox import Sandbox, SandboxSpec
@@ -36,7 +36,6 @@ async def run_checks(
     junit: str | None,
     on_start: Callable[[str], None],
     on_output: Callable[[str], None],
-    known_failing: Collection[str] = (),
     only: Sequence[str] = (),
     changed: Changed | None = None,
     coverage: str | None = None,
@@ -47,21 +46,12 @@ async def run_checks(
     `changed` names the lines whose coverage to measure.
     """
     # Always the same folder, since build tools remember where they found a program.
-    plan = Run(spec.worktree.resolve(), spec.scratch.resolve() / "check", junit, coverage, only)
-
-    async def run(command: str, changed: Changed, note: str = "") -> CheckResult:
-        on_start(command + note)
-        return await _run(
-            sandbox, spec, command, replace(plan, changed=changed), timeout, on_output
-        )
-
+    folder = spec.scratch.resolve() / "check"
+    run = Run(spec.worktree.resolve(), folder, junit, coverage, only, changed or {})
     results: dict[str, CheckResult] = {}
     for command in dict.fromkeys(check.command for check in checks):
-        result = await run(command, changed or {})
-        if not result.timed_out and cases([result], "failed").keys() - set(known_failing):
-            # Without coverage, so that measuring can never be what fails a patch.
-            result = after_rerun(result, await run(command, {}, "  # again, in case it is flaky"))
-        results[command] = result
+        on_start(command)
+        results[command] = await _run(sandbox, spec, command, run, timeout, on_output)
     return [
         results[check.command].model_copy(update={"origin": check.origin})
         for check in dict.fromkeys(checks)

@@ -62,15 +62,17 @@ class Worktree:
         listing = ("ls-files", "-z", "--others", "--directory", "--no-empty-directory")
         return [path.rstrip("/") for path in self.git.fields(*listing)]
 
-    def checkout(self, commit: str, *, setup_files: Sequence[str] = ()) -> None:
-        """Hold exactly that commit, the spared paths and the dependency folders."""
+    def checkout(
+        self, commit: str, *, setup_files: Sequence[str] = (), named: Sequence[str] = DEPENDENCIES
+    ) -> None:
+        """Hold exactly that commit, the spared paths, and any folder that is `named`."""
         try:
-            self._force(commit, setup_files)
+            self._force(commit, setup_files, named)
         except GitError:
             if not is_folder(self.path):
                 raise
             make_writable(self.path)
-            self._force(commit, setup_files)
+            self._force(commit, setup_files, named)
         self._settle(commit)
 
     def snapshot(self, *, leave_out: Sequence[str] = ()) -> str:
@@ -168,11 +170,11 @@ class Worktree:
             text = "".join(f"\0{path}" for path in sorted({*self._listed(name), *paths}))
             write_line(self._registration.git_dir / f"coordinator-{name}", text)
 
-    def _force(self, commit: str, setup_files: Sequence[str]) -> None:
+    def _force(self, commit: str, setup_files: Sequence[str], named: Sequence[str]) -> None:
         self._registration.follow_sparse_checkout(commit, commit)
         self.git.run("checkout", "--quiet", "--force", "--detach", commit, "--")
         spared = [*setup_files, *self._listed("spared")]
-        self.git.run("clean", "-ffdxq", *excluding(DEPENDENCIES, spared))
+        self.git.run("clean", "-ffdxq", *excluding(named, spared))
 
     def _settle(self, base: str) -> None:
         fill_submodules(self.git, self._repository.location.root, self._registration.git_dir)

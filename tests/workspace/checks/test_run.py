@@ -7,7 +7,6 @@ from coordinator.workspace.checks.run import Check
 from tests.support.checks import PYTEST, PYTHON, outcomes
 
 PASSES = "def test_a(): pass\n"
-FAILS = "def test_b(): assert 1 == 2\n"
 REPORT = '<testsuites><testcase classname="Cart" name="adds">{}</testcase></testsuites>'
 
 
@@ -32,10 +31,9 @@ async def test_pytest_reports_every_test_by_node_id_unasked(project, prefix):
         "t/test_cart.py::TestCart::test_add[t/test_cart.py]": "passed",
         "t/test_cart.py::test_later": "skipped",
     }
-    results = await project.check(files, prefix + PYTEST, known_failing=expected)
+    results = await project.check(files, prefix + PYTEST)
 
     assert outcomes(results) == expected
-    assert project.started == [prefix + PYTEST], "known failures are not run again"
     assert "1 passed" in "".join(project.output)
     assert "tax.py" in diagnose(results)[0].paths
 
@@ -58,15 +56,6 @@ async def test_a_pytest_inside_a_test_is_left_alone_also_under_xdist(project):
     files = {"test_outer.py": outer, "inner.py": "import missing"}
     for result in await project.check(files, PYTEST, f"{PYTEST} -n 1 --basetemp=tmp"):
         assert outcomes([result]) == {"test_outer.py::test_outer": "passed"}
-
-
-async def test_a_failure_that_passes_on_the_one_rerun_is_flaky(project):
-    once = "import os\ndef test_once():\n    assert os.path.exists('seen') or os.mkdir('seen')\n"
-    evidence = weigh([], await project.check({"test_x.py": once + FAILS}))
-
-    assert evidence.labels == {"test_x.py::test_once": "flaky", "test_x.py::test_b": "broken"}
-    assert "assert 1 == 2" in evidence.failures[0]
-    assert len(project.started) == 2
 
 
 @pytest.mark.parametrize("ending", ["import os; os._exit(0)", "raise KeyboardInterrupt"])

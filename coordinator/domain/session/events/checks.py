@@ -17,3 +17,10 @@ class WorktreeSetUp(SessionEvent):
 
     worktree: str
     seconds: float
+
+
+class NamesCompared(SessionEvent):
+    """A commit was checked twice, to learn which tests' names vary by themselves."""
+
+    commit: str
+    unstable: list[str]  # how those names begin

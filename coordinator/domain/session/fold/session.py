@@ -50,6 +50,8 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
         case ev.ChecksFinished():
             state.checked[event.commit] = state.seq
             state.check_artifacts += event.litter
+        case ev.NamesCompared():
+            state.unstable_names[event.commit] = event.unstable
         case ev.BaselineAccepted():
             state.baseline_accepted = True
         case ev.BaselineDiscarded():

@@ -23,7 +23,7 @@ from coordinator.workspace.git.bundles import bundle, left_behind, origin_of
 from coordinator.workspace.git.hooks import hook_commands
 from coordinator.workspace.threads import blocking
 
-RULES_THAT_TRAVEL = {"setup", "junit", "hide", "pass_env", "services"}
+RULES_THAT_TRAVEL = {"setup", "junit", "coverage", "hide", "pass_env", "services"}
 SLOWEST_UPLOAD = 100_000  # bytes a second
 
 

@@ -67,13 +67,13 @@ async def test_a_runner_behind_a_script_reports_each_test_and_can_run_just_one(p
     needs(runner)
     command, files, expected = PROJECTS[runner]
     broken, sound, *_ = expected
-    results = await project.check(files | {"ci": command}, "sh ci", known_failing=expected)
+    results = await project.check(files | {"ci": command}, "sh ci")
 
     assert outcomes(results) == expected
     assert "own output" in cases(results)[broken].output
     assert results[0].exit_code and '"Action"' not in results[0].output
 
-    found = outcomes(await project.check({}, "sh ci", only=[sound], known_failing=expected))
+    found = outcomes(await project.check({}, "sh ci", only=[sound]))
     assert found[sound] == "passed" and broken not in found
 
 

@@ -41,7 +41,7 @@ async def test_a_runner_behind_make_reports_each_test_and_can_run_just_one(proje
     files = {"Makefile": f"test:\n\tcd web && {command}\n", "web/a.test.js": source}
     files["web/package.json"] = "{}"
     broken, sound = f"{prefix}breaks", f"{prefix}adds (a+b)"
-    results = await project.check(files, "make test", known_failing=[broken])
+    results = await project.check(files, "make test")
 
     assert outcomes(results) == {broken: "failed", sound: "passed", f"{prefix}later": "skipped"}
     assert "own output" in cases(results)[broken].output
@@ -59,7 +59,7 @@ async def test_node_keeps_its_own_reporter_and_a_file_that_does_not_load_is_a_fa
         "describe('cart', () => it('one day', { todo: true }, () => { throw 1 }))",
         "b.test.js": "require('./gone')",
     }
-    results = await project.check(files, "npm test", known_failing=["b.test.js"])
+    results = await project.check(files, "npm test")
 
     assert outcomes(results) == {"a.test.js::cart::one day": "skipped", "b.test.js": "failed"}
     assert "Cannot find module './gone'" in cases(results)["b.test.js"].output

@@ -31,7 +31,7 @@ async def test_unittest_reports_each_test_though_the_command_replaces_pythonpath
         "api/test_gone.py": "failed",
     }
     files = {"api/test_cart.py": TESTS, "api/test_gone.py": "import gone"}
-    results = await project.check(files, command, known_failing=expected)
+    results = await project.check(files, command)
 
     assert outcomes(results) == expected
     assert "own output" in cases(results)["api/test_cart.py::Cart::test_a_break"].output

@@ -1,0 +1,1 @@
+"""Replays real commits through the risk rules, to count false alarms."""
