@@ -4,10 +4,13 @@ import platform
 import re
 import shutil
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from coordinator.agents.agent import Agent
+from coordinator.domain.memory import texts_by
 from coordinator.domain.session import events as ev
+from coordinator.journal.memory import Memory
 from coordinator.workspace.files import FileRefused, Files
 from coordinator.workspace.threads import blocking
 
@@ -21,7 +24,11 @@ HUNK = re.compile(r"@@ \S+ \+(\d+)")
 
 async def introduction(agent: Agent, model: str, window: int) -> ev.AgentStarted:
     services, role, state = agent.services, agent.role, agent.services.recorder.state
+    remembered = Memory(Path(state.start.git_dir)).notes()
     context = {
+        "notes": texts_by("person", remembered),
+        "reports": texts_by("reporter", remembered),
+        "uncommitted": state.start.uncommitted,
         "goal": state.start.goal,
         "rules": state.start.rules,
         "decisions": state.decisions,

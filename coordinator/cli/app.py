@@ -2,19 +2,19 @@
 
 import typer
 
-from coordinator.cli.commands import answer, eval, inspect, maintain, run
+from coordinator.cli.commands import answer, ask, eval, inspect, maintain, remember, run
 from coordinator.cli.options import Command, with_shared_options
 
 # By their panel in the help.
 COMMANDS: dict[str, list[Command]] = {
-    "Work": [run.start, run.resume, run.run, run.demo],
+    "Work": [run.start, run.resume, run.run, ask.ask, remember.remember, run.demo],
     "Answer": [answer.approve, answer.reply, answer.reject],
     "Steer": [answer.say, answer.cancel, answer.retry, answer.undo, answer.stop, answer.end],
     "Read": [inspect.status, inspect.sessions, inspect.diff, inspect.logs, inspect.report],
     "Measure": [eval.stats],
     "Upkeep": [maintain.init, maintain.doctor, maintain.gc, maintain.audit, maintain.export],
 }
-TAKE_SETTINGS = (run.start, run.resume, run.run, maintain.doctor)
+TAKE_SETTINGS = (run.start, run.resume, run.run, ask.ask, maintain.doctor)
 
 app = typer.Typer(
     help="Supervise a team of coding agents. With no command, opens the app.",

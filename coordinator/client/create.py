@@ -12,6 +12,8 @@ from coordinator.agents.roles import assignable, load_roles, own_reviewers
 from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
 from coordinator.domain.input_limits import MAX_GOAL_CHARS
+from coordinator.domain.lifecycle.clashes import clashes
+from coordinator.domain.lifecycle.goals import start_solo
 from coordinator.domain.lifecycle.requests import open_request, plan_request
 from coordinator.domain.secrets import Masker, masked, secret_values
 from coordinator.domain.session import events as ev
@@ -20,6 +22,7 @@ from coordinator.domain.session.plan import Plan, plan_faults
 from coordinator.domain.text import visible
 from coordinator.journal import database
 from coordinator.journal.folder import SessionFolder, home, repository_folder
+from coordinator.journal.sessions import other_open_states
 from coordinator.journal.store import Journal
 from coordinator.settings.documents import read_bytes
 from coordinator.settings.layers import load_settings, to_remember
@@ -38,8 +41,9 @@ def create_session(
     plan: Plan | None = None,
     attachments: Sequence[Path] = (),
     scripted: bool = False,
+    solo: bool = False,
 ) -> Session:
-    """`flags` are settings by key. A `plan` replaces the planner. No engine runs yet."""
+    """`flags` are settings by key. A `plan` or `solo` replaces the planner. No engine runs yet."""
     settings = load_settings(location.root, flags)
     if not (settings.model or settings.agent or scripted):
         raise UsageError(NO_MODEL)
@@ -53,37 +57,49 @@ def create_session(
         raise UsageError("\n".join(["The plan is not valid.", *faults]))
     masker = Masker(secret_values(os.environ))
     plan = masked(plan, masker) if plan else None
-    goal = masker.mask(_checked(goal or (plan.summary if plan else "")))
+    goal = masker.mask(checked_goal(goal or (plan.summary if plan else "")))
     files = {f"{n}-{path.name}": read_bytes(path) for n, path in enumerate(attachments, start=1)}
 
     require_room(home())
 
     id = datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")[:-2]
-    repository = Repository(location)
-    head = repository.resolve("HEAD")
     start = ev.SessionStarted(
         session=id,
         goal=goal,
         root=str(location.root),
         git_dir=str(location.git_dir),
-        base=head or repository.empty_commit(),
-        unborn=head is None,
-        start_branch=repository.branch(),
-        branch=repository.free_branch_name(f"coordinator/{_slug(goal)}-{id[-4:]}"),
+        **dict(starting_point(Repository(location), goal, id)),
         rules=rules_for(location.root, settings),
         detected=keys_to_detect(settings),
         limits=settings.limits,
         flags=to_remember(flags),
         roles=roles,
         reviewers=own_reviewers(known),
-        uncommitted=[visible(path) for path in repository.uncommitted()[:100]],
         attachments=list(files),
         scripted=scripted,
     )
-    return Session(_save(repository_folder(location.git_dir) / "sessions" / id, start, plan, files))
+    events: list[ev.Event] = [start]
+    if plan:
+        request = plan_request(plan, clashes(plan, other_open_states(location.git_dir, id)))
+        state = fold([ev.Entry(1, 0.0, start)])
+        events += [ev.PlanProposed(plan=plan, by="person"), open_request(state, request)]
+    elif solo:
+        events.append(start_solo(goal))
+    return Session(_save(repository_folder(location.git_dir) / "sessions" / id, events, files))
 
 
-def _checked(goal: str) -> str:
+def starting_point(repository: Repository, goal: str, session: str) -> ev.StartingPoint:
+    head = repository.resolve("HEAD")
+    return ev.StartingPoint(
+        base=head or repository.empty_commit(),
+        unborn=head is None,
+        start_branch=repository.branch(),
+        branch=repository.free_branch_name(f"coordinator/{_slug(goal)}-{session[-4:]}"),
+        uncommitted=[visible(path) for path in repository.uncommitted()[:100]],
+    )
+
+
+def checked_goal(goal: str) -> str:
     if not goal.strip():
         raise UsageError("The goal is empty. Say what the team should do.")
     if len(goal) > MAX_GOAL_CHARS:
@@ -96,9 +112,7 @@ def _slug(goal: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", plain.lower())[:4])[:32].strip("-") or "goal"
 
 
-def _save(
-    path: Path, start: ev.SessionStarted, plan: Plan | None, attachments: Mapping[str, bytes]
-) -> SessionFolder:
+def _save(path: Path, events: list[ev.Event], attachments: Mapping[str, bytes]) -> SessionFolder:
     """The folder gets its name last, so that nobody ever finds half a session."""
     draft = SessionFolder(path.with_name(f"draft-{path.name}"))
     draft.path.mkdir(mode=0o700, parents=True)
@@ -108,10 +122,6 @@ def _save(
         (draft.attachments / name).write_bytes(content)
     database.create(draft.journal)
     journal = Journal(draft.journal)
-    state = fold(journal.append([start]))
-    if plan:
-        journal.append(
-            [ev.PlanProposed(plan=plan, by="person"), open_request(state, plan_request(plan))]
-        )
+    journal.append(events)
     journal.close()
     return SessionFolder(draft.path.rename(path))

@@ -14,6 +14,7 @@ class Delivery(Record):
     not_covered: list[str] = Field([], description="Cases left unhandled or untested.")
     risks: list[str] = Field([], description="What could break.")
     commit_subject: str | None = Field(None, description="Only if a hook refuses the task's title.")
+    answer: str = Field("", description="To the person, if they sent your last patch back.")
 
 
 class Finding(Record):
@@ -36,6 +37,7 @@ class Review(Record):
 class Report(Record):
     summary: str
     follow_ups: list[str] = []
+    decisions: list[str] = []
 
 
 class Citation(Record):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from watchfiles import awatch
 
 from coordinator.domain.lifecycle.answers import covered_by
+from coordinator.domain.lifecycle.goals import lands_at_once
 from coordinator.domain.lifecycle.orders import consequences, interrupts
 from coordinator.domain.lifecycle.refusals import refusal
 from coordinator.domain.lifecycle.requests import withdraw_requests
@@ -107,6 +108,8 @@ class Scheduler:
                 self._apply_order(
                     Answer(request=request.id, decision="approve", confirmed=True, by="standing")
                 )
+            elif lands_at_once(self._state, request):
+                self._apply_order(Answer(request=request.id, decision="approve"))
 
     def _start(self, job: Job) -> None:
         if (task := self._state.tasks.get(job.task or "")) and task.phase in WITHOUT_A_BASE:

@@ -18,6 +18,7 @@ from coordinator.domain.session.requests import Job, Standing
 from coordinator.domain.session.state import State
 from coordinator.domain.settings import FROZEN_KEYS, Settings
 from coordinator.engine.context import SessionContext
+from coordinator.engine.ending import wrap_up
 from coordinator.engine.jobs.cleanup import clean_up, remove_strays
 from coordinator.engine.notify import notifying
 from coordinator.engine.scheduler import Scheduler
@@ -79,6 +80,7 @@ async def run_engine(
                 ctx.record(_started(state, ctx.services, flags, standing, stay_for_apps))
                 watched = folder.viewers_lock
                 await Scheduler(ctx, standing, lambda: stay_for_apps and is_held(watched)).run()
+                await blocking(wrap_up, state, ctx.repository)
             if state.end:
                 await clean_up(ctx, Job("tidy"))
         except (sqlite3.Error, OSError, GitError) as error:

@@ -1,12 +1,19 @@
-"""Reaching a person who is looking elsewhere: the terminal's title, a bell, their own command."""
+"""Reaching a person who is looking elsewhere: the terminal's title, and a bell."""
 
 import asyncio
 from subprocess import DEVNULL
 
 from coordinator.domain.lifecycle.answers import covered_by
+from coordinator.domain.lifecycle.goals import lands_at_once
 from coordinator.domain.text import first_line, visible
 from coordinator.tui.base_app import BaseApp
 from coordinator.tui.live_session import LiveSession
+
+DIED = "The engine died."
+
+
+def warn_of_notify(app: BaseApp, status: int) -> None:
+    app.notify(f"Your `notify` command ended with {status}.", severity="warning")
 
 
 class Alerts:
@@ -22,6 +29,9 @@ class Alerts:
         messages = self._messages()
         if fresh := [text for key, text in messages.items() if key not in self._known]:
             self._alert(visible(first_line(fresh[0])))
+        # While it lives, the engine runs the person's command itself.
+        if DIED in fresh and self.app.settings.notify:
+            self.app.run_worker(self._run(self.app.settings.notify, DIED))
         self._known = set(messages)
 
     def _messages(self) -> dict[str, str]:
@@ -30,8 +40,9 @@ class Alerts:
             request.id: f"{request.task or request.kind} needs you: {request.summary}"
             for request in self.live.requests
             if not (engine and covered_by(engine.standing, request))
+            and not lands_at_once(self.live.state, request)
         }
-        return messages | ({"died": "The engine died."} if self.live.engine == "died" else {})
+        return messages | ({"died": DIED} if self.live.engine == "died" else {})
 
     def _alert(self, text: str) -> None:
         settings = self.app.settings
@@ -39,8 +50,6 @@ class Alerts:
             self.app.write_to_terminal("\a")
         elif settings.alert == "desktop":
             self.app.write_to_terminal(f"\x1b]9;coordinator: {text}\x07")
-        if settings.notify:
-            self.app.run_worker(self._run(settings.notify, text))
 
     async def _run(self, command: str, text: str) -> None:
         """The text is the command's `$1`, never a part of it."""
@@ -49,4 +58,4 @@ class Alerts:
             *argv, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL
         )
         if status := await process.wait():
-            self.app.notify(f"Your `notify` command ended with {status}.", severity="warning")
+            warn_of_notify(self.app, status)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from subprocess import Popen
 from typing import Any
 
 from textual.app import App
@@ -10,6 +11,7 @@ from textual.screen import Screen
 
 from coordinator.client.find import session_folders
 from coordinator.client.session import Session
+from coordinator.client.start_engine import spare_engine
 from coordinator.domain.session.requests import Standing
 from coordinator.tui.actions import APPROVING
 from coordinator.tui.base_app import BaseApp
@@ -37,7 +39,8 @@ class CoordinatorApp(BaseApp):
         standing: Sequence[Standing] = (),
     ) -> None:
         super().__init__(location, flags)
-        self.standing = standing
+        self.standing, self._first_session = standing, session.id if session else None
+        self._spare: Popen[bytes] | None = None
         check_keys(self.settings.keys)
         self.live = LiveSession(self, session, flags, standing) if session else None
         for theme in THEMES:
@@ -55,20 +58,30 @@ class CoordinatorApp(BaseApp):
 
     def on_unmount(self) -> None:
         self.write_to_terminal(RESTORE_TITLE)
+        if self._spare:
+            self._spare.terminate()
 
-    def open_session(self, session: Session) -> None:
+    def open_session(self, session: Session, request: str | None = None) -> None:
         flags = {} if session.state.start.scripted else self.flags  # no model's name fits a demo
-        self.live = LiveSession(self, session, flags, self.standing)
-        self.switch_screen(self._session_screen(self.live))
+        # Standing answers were not given for the other sessions that a key moves through.
+        is_ours = session.id == self._first_session or not session.state.engine
+        self.live = LiveSession(self, session, flags, self.standing if is_ours else ())
+        if not (session.state.end or session.engine_alive):
+            self.live.spare, self._spare = self._spare, None
+        self.switch_screen(self._session_screen(self.live, request))
+
+    def prepare_engine(self) -> None:
+        if not self._spare and self.settings.model and not self.settings.agent:
+            self._spare = spare_engine()
 
     def go_home(self) -> None:
         self.live = None
         self.switch_screen(self._start_screen())
 
-    def _session_screen(self, live: LiveSession) -> Screen[None]:
+    def _session_screen(self, live: LiveSession, request: str | None = None) -> Screen[None]:
         from coordinator.tui.screens.session.screen import SessionScreen
 
-        return SessionScreen(live)
+        return SessionScreen(live, request)
 
     def _start_screen(self) -> Screen[None]:
         self.set_terminal_title("coordinator")

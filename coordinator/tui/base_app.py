@@ -27,7 +27,12 @@ class BaseApp(App[str], inherit_bindings=False):
     def has_model(self) -> bool:
         return bool(self.settings.model or self.settings.agent)
 
-    def open_session(self, session: Session) -> None:
+    def open_session(self, session: Session, request: str | None = None) -> None:
+        """With a request's id, that request opens too."""
+        raise NotImplementedError
+
+    def prepare_engine(self) -> None:
+        """Let an engine load its libraries now, for whichever session is opened next."""
         raise NotImplementedError
 
     def go_home(self) -> None:

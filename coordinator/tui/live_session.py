@@ -15,6 +15,7 @@ from coordinator.client.session import Session
 from coordinator.client.start_engine import launch_engine
 from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.lifecycle.news import in_best_order
 from coordinator.domain.lifecycle.schedule import due_jobs
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Order, Stop
@@ -36,10 +37,11 @@ class LiveSession:
         standing: Sequence[Standing] = (),
     ) -> None:
         self.app, self.session = app, session
-        self.requests: list[Request] = session.requests()
+        self.requests: list[Request] = in_best_order(self.state, session.requests())
         self.engine: Engine = "stopped" if self.state.end else "running"  # `follow` starts one
         self.changed: Signal[list[ev.Entry]] = Signal(app, "changed")
         self.logged: Signal[None] = Signal(app, "logged")
+        self.spare: Popen[bytes] | None = None  # an engine that has loaded its libraries already
         self._flags, self._standing = flags, standing
         self._process: Popen[bytes] | None = None
 
@@ -85,7 +87,8 @@ class LiveSession:
 
     def start_engine(self) -> None:
         if not (self.state.end or self._engine_lives()):
-            self._process = launch_engine(self.session, self._flags, self._standing)
+            self._process = launch_engine(self.session, self._flags, self._standing, self.spare)
+            self.spare = None
             self.engine = "running"
             self.changed.publish([])
             self._flags = {}  # the session remembers them, with any limits changed since
@@ -101,7 +104,8 @@ class LiveSession:
     def refresh(self) -> None:
         lives = self._engine_lives()  # first, so that an engine's last events are read
         entries = self.session.refresh()
-        now = self.session.requests(), "running" if lives else self._why_gone()
+        requests = in_best_order(self.state, self.session.requests())
+        now = requests, "running" if lives else self._why_gone()
         if entries or now != (self.requests, self.engine):
             self.requests, self.engine = now
             self.changed.publish(entries)

@@ -3,6 +3,7 @@
 from coordinator.domain.checks.results import Evidence, Risk
 from coordinator.domain.lifecycle import stack
 from coordinator.domain.lifecycle.failures import fail_task, request_replan, send_back
+from coordinator.domain.lifecycle.goals import further_goal, lands_at_once, nothing_to_change
 from coordinator.domain.lifecycle.merge_gate import may_merge, reviewers_for
 from coordinator.domain.lifecycle.orders import consequences, interrupts
 from coordinator.domain.lifecycle.refusals import faults_in, refusal
@@ -53,10 +54,16 @@ class SimulatedEngine:
             self._schedule()
         return reason
 
-    def answer(self, kind, decision, task=None, text="Words."):
+    def answer(self, kind, decision, task=None, text="Words.", land=False):
         (request,) = (r for r in self.state.requests.values() if (r.kind, r.task) == (kind, task))
-        reason = self.send(Answer(request=request.id, decision=decision, text=text, confirmed=True))
+        answer = Answer(request=request.id, decision=decision, text=text, confirmed=True, land=land)
+        reason = self.send(answer)
         assert not reason, reason
+
+    def add_goal(self, text, solo=False):
+        checkout = ev.StartingPoint(base=self._new_commit, start_branch="main", branch="b2")
+        self.record(*further_goal(self.state, text, checkout, solo))
+        self.restart(self.state.works_ahead)
 
     def step(self, job, luck="well"):
         if luck == "stuck" and job.kind not in ("work", "tidy"):
@@ -79,6 +86,8 @@ class SimulatedEngine:
             self.running = []
             return
         self.record(*stack.restacks(self.state))
+        for request in [r for r in self.state.requests.values() if lands_at_once(self.state, r)]:
+            self.record(*consequences(self.state, Answer(request=request.id, decision="approve")))
         for job in due_jobs(self.state, self.running):
             if job.task and (task := self.state.tasks[job.task]).phase in stack.WITHOUT_A_BASE:
                 self.record(stack.start_task(self.state, task))
@@ -89,6 +98,8 @@ class SimulatedEngine:
         return f"c{self.state.seq}"
 
     def _plan(self, job, luck):
+        if luck == "replans":
+            return nothing_to_change(self.state, "It does that already.")
         plan = self.next_plan and Plan(summary="The plan.", tasks=self.next_plan)
         if not plan or faults_in(self.state, plan):
             return [open_request(self.state, FailureRequest(job=job, summary="No valid plan."))]
@@ -96,7 +107,7 @@ class SimulatedEngine:
         return [ev.PlanProposed(plan=plan, by="planner"), asked]
 
     def _baseline(self, job, luck):
-        checked = ev.ChecksFinished(commit="base", results=[], seconds=0)
+        checked = ev.ChecksFinished(commit=self.state.start.base, results=[], seconds=0)
         return [checked, ev.BaselineAccepted()] if self.state.plans else [checked]
 
     def _work(self, job, luck):

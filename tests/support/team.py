@@ -74,6 +74,11 @@ def changes_requested(path, line, message):
     return call("submit_review", verdict="request_changes", summary="Not yet.", findings=[finding])
 
 
+def answer_citing(path, line):
+    citations = [{"path": path, "line": line}]
+    return call("submit_answer", answer="It adds them up.", citations=citations)
+
+
 def one_file(id, **more):
     """A task that writes `ID.py`, with its executor's steps."""
     return task(id, f"{id}.py", **more), [write(f"{id}.py", f"NAME = {id!r}\n"), SUBMIT]

@@ -15,7 +15,7 @@ class Replan(Tool):
     async def run(self, context: ToolContext) -> Result:
         state, task = context.agent.services.recorder.state, context.agent.task
         assert task
-        if task.chosen is None or state.replans >= MAX_REPLANS:
+        if task.chosen is None or state.solo or state.replans >= MAX_REPLANS:
             if context.call.started:  # a person has heard this, and said to try again
                 raise Refused("The person wants this task done as it is planned.")
             context.agent.record(

@@ -25,6 +25,9 @@ def approve(
     pull_request: Annotated[
         bool, typer.Option("--pull-request", help="Land by opening a pull request, through gh.")
     ] = False,
+    land: Annotated[
+        bool, typer.Option("--land", help="With the last patch: land the result too.")
+    ] = False,
 ) -> None:
     """Say yes to a request."""
     answer = orders.Answer(
@@ -33,6 +36,7 @@ def approve(
         confirmed=confirm,
         remember=remember,
         pull_request=pull_request,
+        land=land,
     )
     _send(context, answer, f"Approved {id}.")
 

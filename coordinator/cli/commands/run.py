@@ -22,6 +22,9 @@ PlanFile = Annotated[
     typer.Option("--plan", help="A JSON, TOML or YAML plan, in place of the planner's."),
 ]
 Attach = Annotated[list[Path] | None, typer.Option(help="A screenshot or a log. Repeatable.")]
+Solo = Annotated[
+    bool, typer.Option("--solo", help="A small job: one executor, with no planner or reporter.")
+]
 Approve = Annotated[
     list[str] | None,
     typer.Option(metavar="LIST", help="Standing answers, of: plan,patch,high-risk,land."),
@@ -51,22 +54,25 @@ def start(
     plan: PlanFile = None,
     attach: Attach = None,
     approve: Approve = None,
+    solo: Solo = False,
 ) -> None:
     """Open the app on a new session."""
     standing = standing_answers(approve)
     location = location_of(context)
     _require_terminal()
-    session = _new_session(context, goal, goal_file, issue, plan, attach)
+    session = _new_session(context, goal, goal_file, issue, plan, attach, solo)
     _open_app(location, session, flags_of(context), standing)
 
 
-def resume(context: typer.Context, approve: Approve = None) -> None:
-    """Open the app on a saved or running session."""
+def resume(
+    context: typer.Context, goal: Goal = None, approve: Approve = None, solo: Solo = False
+) -> None:
+    """Open the app on a saved or running session. A finished one takes a further goal."""
     session, flags, standing = session_of(context), flags_of(context), standing_answers(approve)
     if session.engine_alive and (flags or standing):
         raise UsageError("Its engine is running, so new flags cannot reach it. Run `stop` first.")
     _require_terminal()
-    _open_app(location_of(context), session, flags, standing)
+    _open_app(location_of(context), _continued(session, goal, solo), flags, standing)
 
 
 def run(
@@ -77,6 +83,7 @@ def run(
     plan: PlanFile = None,
     attach: Attach = None,
     approve: Approve = None,
+    solo: Solo = False,
     resume: Annotated[bool, typer.Option("--resume", help="Continue a session.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print events as JSON Lines.")] = False,
 ) -> None:
@@ -84,12 +91,13 @@ def run(
     from coordinator.cli.output.progress import run_with_progress
 
     standing = standing_answers(approve)
-    if resume and (goal or goal_file or issue or plan or attach):
-        raise UsageError("--resume takes no new goal. Reply to the landing to add one.")
+    if resume and (plan or attach):
+        raise UsageError("--resume takes no plan and no attachment. Start a new session for them.")
     if resume:
-        session = session_of(context)
+        further = _goal_text(location_of(context), goal, goal_file, issue)
+        session = _continued(session_of(context), further, solo)
     else:
-        session = _new_session(context, goal, goal_file, issue, plan, attach)
+        session = _new_session(context, goal, goal_file, issue, plan, attach, solo)
     raise typer.Exit(run_with_progress(session, flags_of(context), standing, json))
 
 
@@ -118,26 +126,50 @@ def _new_session(
     issue: int | None,
     plan: Path | None,
     attach: list[Path] | None,
+    solo: bool,
 ) -> Session:
     from coordinator.client.create import create_session
-    from coordinator.settings.documents import read_text
     from coordinator.settings.plans import read_plan
+
+    if solo and plan:
+        raise UsageError("--solo has no plan. Give --solo or --plan, not both.")
+    location = location_of(context)
+    return create_session(
+        location,
+        _goal_text(location, goal, goal_file, issue) or "",
+        flags_of(context),
+        plan=read_plan(plan) if plan else None,
+        attachments=attach or (),
+        solo=solo,
+    )
+
+
+def _continued(session: Session, goal: str | None, solo: bool) -> Session:
+    if goal is None and solo:
+        raise UsageError("--solo needs a goal. A session goes on as it was started.")
+    if goal is None:
+        return session
+    from coordinator.client.goals import add_goal
+
+    return add_goal(session.folder, goal, solo)
+
+
+def _goal_text(
+    location: Location, goal: str | None, goal_file: Path | None, issue: int | None
+) -> str | None:
+    """None if no goal was given."""
+    if not goal_file and issue is None:
+        return goal
+    from coordinator.settings.documents import read_text
     from coordinator.workspace.github import read_issue
 
-    location = location_of(context)
     if goal_file and goal:
         raise UsageError("Give the goal as an argument or with --goal-file, not both.")
     parts = [
         read_issue(location.root, issue) if issue is not None else None,
         read_text(goal_file) if goal_file else goal,
     ]
-    return create_session(
-        location,
-        "\n\n".join(filter(None, parts)),
-        flags_of(context),
-        plan=read_plan(plan) if plan else None,
-        attachments=attach or (),
-    )
+    return "\n\n".join(filter(None, parts))
 
 
 def _require_terminal() -> None:

@@ -54,6 +54,9 @@ def narrate(event: ev.Event) -> str | None:
             return f"back to its executor: {first_line(event.reason)}"
         case ev.CandidateChosen():
             return f"candidate {event.candidate + 1} goes on. {first_line(event.reason)}"
+        case ev.RequestOpened(request=request) if request.kind == "plan":
+            asks = f"asks {request.id}: {first_line(request.summary)}"
+            return "\n".join([asks, *request.reasons])  # a standing answer would hide them
         case ev.RequestOpened(request=request):
             return f"asks {request.id}: {first_line(request.summary)}"
         case ev.RequestAnswered():

@@ -10,6 +10,7 @@ from coordinator.domain.checks.evidence import summary
 from coordinator.domain.checks.projects import chosen_lines
 from coordinator.domain.lifecycle.answers import candidate_of
 from coordinator.domain.lifecycle.news import in_best_order
+from coordinator.domain.lifecycle.replies import response_with
 from coordinator.domain.lifecycle.stack import directly_under
 from coordinator.domain.lifecycle.status import merged_so_far, task_statuses, why_waiting
 from coordinator.domain.session.graph import blocked
@@ -28,6 +29,7 @@ def status_json(session: Session) -> dict[str, Any]:
     return {
         "session": session.id,
         "goal": state.start.goal,
+        "goals": [goal.text for goal in state.goals],
         "state": session.status,
         "branch": state.start.branch,
         "sandbox": state.engine.sandbox if state.engine else "none",
@@ -92,6 +94,7 @@ def _ending(session: Session) -> str:
         "landed": f"Landed on {start.start_branch} in {start.root}.",
         "pull request": f"Opened a pull request: {end.url}",
         "kept": f"The result is on the branch {start.branch}.",
+        "nothing to change": f"Nothing needs changing.\n\n{state.goal.no_change}",
         "nothing merged": f"Nothing was merged.{kept}",
         "abandoned": f"The session was ended. {merged}{kept}",
     }[end.ending]
@@ -107,6 +110,8 @@ def _request_text(state: State, request: Request) -> str:
 
 def _grounds(state: State, request: Request) -> Iterator[str]:
     """What a person needs in order to decide, or where to read it."""
+    if response := response_with(state, request):
+        yield _quoted(f"{response.role} answers", response.answer)
     if request.kind == "plan" and state.proposal:
         yield from (f"Decided: {decision}" for decision in state.proposal.plan.decisions)
         yield from map(_planned_text, state.proposal.plan.tasks)

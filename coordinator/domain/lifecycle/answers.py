@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from coordinator.domain.lifecycle.failures import progress, send_back
+from coordinator.domain.lifecycle.replies import ASK_FOR_ANSWER
 from coordinator.domain.lifecycle.requests import withdraw_requests
 from coordinator.domain.lifecycle.schedule import unused_worktrees
 from coordinator.domain.session import events as ev
@@ -31,7 +32,7 @@ def covered_by(standing: Collection[Standing], request: Request) -> bool:
 
 def apply_answer(state: State, answer: Answer) -> list[ev.Event]:
     request = state.requests[answer.request]
-    given = answer.model_dump(include={"request", "decision", "text", "by"})
+    given = answer.model_dump(include={"request", "decision", "text", "by", "land"})
     events: list[ev.Event] = [ev.RequestAnswered(task=request.task, **given)]
     if answer.decision == "reply" and request.kind != "land":
         events.append(_correction(request, answer.text))
@@ -83,6 +84,7 @@ def _plan(state: State, answer: Answer) -> list[ev.Event]:
     if state.proposal and state.proposal.by == "person":
         plan = state.proposal.plan.model_dump_json(exclude_defaults=True)
         text += f"\n\nThey mean this plan, which they wrote or edited:\n\n{plan}"
+    text += f"\n\n{ASK_FOR_ANSWER}"
     return [ev.PlanRequested(), ev.MessageQueued(agent=PLANNER, text=text, speaker="person")]
 
 
@@ -103,7 +105,7 @@ def _patch(state: State, request: PatchRequest, answer: Answer) -> list[ev.Event
     reviews = work.patches[-1].reviews.values()
     if findings := [str(finding) for review in reviews for finding in review.findings]:
         text += "\n".join(["\n\nThey had these remarks of the review before them:", *findings])
-    return send_back(state, work, "person", text)
+    return send_back(state, work, "person", f"{text}\n\n{ASK_FOR_ANSWER}")
 
 
 def _land(state: State, answer: Answer) -> list[ev.Event]:

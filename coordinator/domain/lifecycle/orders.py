@@ -45,7 +45,8 @@ def consequences(state: State, order: orders.Order) -> list[ev.Event]:
 
 def _instead(state: State, order: orders.RequestOrder) -> list[ev.Event]:
     if isinstance(order, orders.EditPlan):
-        asked = open_request(state, plan_request(order.plan).model_copy(update={"standing": None}))
+        request = plan_request(order.plan, state.requests[order.request].reasons)
+        asked = open_request(state, request.model_copy(update={"standing": None}))
         return [ev.PlanProposed(plan=order.plan, by="person"), asked]
     work = candidate_of(state, state.requests[order.request])
     if isinstance(order, orders.TakeCandidate):

@@ -14,7 +14,7 @@ def refusal(state: State, order: orders.Order) -> str | None:
     if isinstance(order, orders.RequestOrder) and order.request in state.answers:
         return f"Request {order.request} is already answered."
     if state.end:
-        return "This session has ended. Start a new one with a new goal."
+        return "This session has ended. Give it a further goal, or start a new one."
     if len(getattr(order, "text", "")) > MAX_GOAL_CHARS:
         return f"The text is longer than the limit of {MAX_GOAL_CHARS:,} characters."
     if isinstance(order, orders.RequestOrder):
@@ -75,6 +75,8 @@ def _about_answer(state: State, request: Request, answer: orders.Answer) -> str 
     rememberable = request.kind == "network" or (request.kind == "command" and request.command)
     if answer.remember and not rememberable:
         return "Only a command, a host or a port can be remembered."
+    if answer.land and request.kind not in ("patch", "land"):
+        return "Only the approval of a patch can land too."
     if answer.pull_request and request.kind != "land":
         return "Only the landing can open a pull request."
     if answer.decision == "approve" and request.kind == "plan" and state.proposal:

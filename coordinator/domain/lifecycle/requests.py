@@ -1,6 +1,6 @@
 """Opening and withdrawing requests."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from itertools import count
 
@@ -29,8 +29,10 @@ def withdraw_requests(state: State, is_obsolete: Callable[[Request], bool]) -> l
     return [ev.RequestWithdrawn(task=request.task, request=request.id) for request in requests]
 
 
-def plan_request(plan: Plan) -> PlanRequest:
-    return PlanRequest(job=Job("plan"), summary=plan.summary, standing="plan")
+def plan_request(plan: Plan, warnings: Sequence[str] = ()) -> PlanRequest:
+    return PlanRequest(
+        job=Job("plan"), summary=plan.summary, reasons=list(warnings), standing="plan"
+    )
 
 
 def patch_request(task: TaskState) -> PatchRequest:

@@ -83,6 +83,8 @@ def merged_so_far(state: State) -> str:
 
 
 def session_status(state: State, engine_alive: bool) -> SessionStatus:
+    if state.end and state.end.ending == "nothing to change":
+        return "done"
     if state.end:
         return "done" if state.all_merged and state.end.ending != "abandoned" else "failed"
     if state.paused:

@@ -40,9 +40,11 @@ def scope_fault(task: TaskState, path: str) -> str | None:
     return f"{path} is outside your scope ({scope}). Call request_scope if the task needs it."
 
 
-def is_resubmission(work: Candidate, tree: str) -> bool:
-    """Whether this very tree has just been sent back."""
+def is_resubmission(work: Candidate, tree: str, answer: str = "") -> bool:
+    """Whether this very tree has just been sent back. To a person, words may be reply enough."""
     if not (work.patch and work.worktree and work.returned):
+        return False
+    if answer and work.returned.by == "person":
         return False
     return (work.patch.submitted.tree, work.patch.base) == (tree, work.worktree.base)
 

@@ -25,6 +25,7 @@ class Answer(RequestOrder):
     confirmed: bool = False  # approving a high risk needs it
     remember: bool = False  # allows a command for the session, or a host for the repository
     pull_request: bool = False  # lands by pushing and opening one
+    land: bool = False  # with a patch: lands too, if nothing else is left to decide
     by: Literal["person", "standing"] = "person"
 
 

@@ -42,7 +42,7 @@ SESSION_MOVES: dict[SessionPhase, tuple[SessionPhase, ...]] = {
     "reported": ("awaiting_landing", "working", "ended"),
     "awaiting_landing": ("landing", "planning", "reported", "ended"),
     "landing": ("ended", "reported", "working"),
-    "ended": (),
+    "ended": ("planning",),  # a further goal
 }
 
 

@@ -35,10 +35,13 @@ class Task(Record):
 
 class Plan(Record):
     summary: str
-    tasks: list[Task] = Field(min_length=1, max_length=MAX_TASKS)
+    tasks: list[Task] = Field(
+        max_length=MAX_TASKS, description="None if nothing needs changing; the summary says why."
+    )
     decisions: list[str] = Field(
         [], description="Interfaces and conventions that bind every executor and reviewer."
     )
+    answer: str = Field("", description="To the person, if they sent your last plan back.")
 
 
 def plan_faults(plan: Plan, roles: Collection[str], kept: Mapping[str, Task]) -> list[str]:

@@ -19,7 +19,9 @@ PUBLIC_KEYS: dict[str, Any] = {
 class Job(NamedTuple):
     """One strand of the engine's work."""
 
-    kind: Literal["plan", "baseline", "work", "choose", "merge", "undo", "report", "land", "tidy"]
+    kind: Literal[
+        "plan", "baseline", "work", "choose", "merge", "undo", "report", "land", "tidy", "answer"
+    ]
     task: str | None = None
     candidate: int = 0
 

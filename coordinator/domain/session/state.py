@@ -126,6 +126,19 @@ class BranchCommit:
     merged: str | None = None  # the user's commit, where it is a merge of their branch
 
 
+@dataclass
+class Goal:
+    """What the person asked for. A session that has ended can be given another."""
+
+    text: str
+    solo_plan: Plan | None = None  # the goal as one task, where no planner was wanted
+    no_change: str = ""  # the planner's answer, if it last found that no task is needed
+    # These are filled when the next goal is added; `tasks` only if that starts afresh.
+    end: ev.SessionEnded | None = None
+    report: Report | None = None
+    tasks: dict[str, TaskState] = field(default_factory=dict)
+
+
 class Moment(NamedTuple):
     """A point in a session: an event's number, and what had been spent by then."""
 
@@ -139,6 +152,7 @@ class State:
     started_at: float
     limits: Limits
     flags: dict[str, Any]
+    goals: list[Goal]
     seq: int = 1
     updated_at: float = 0.0
     engine: ev.EngineStarted | None = None
@@ -180,6 +194,14 @@ class State:
     last_answer: Moment = field(default_factory=lambda: Moment(1, Usage()))  # of a person's
     extra_usd: float = 0.0
     extra_tokens: int = 0
+
+    @property
+    def goal(self) -> Goal:
+        return self.goals[-1]
+
+    @property
+    def solo(self) -> bool:
+        return bool(self.plans) and self.plans[-1] == self.goal.solo_plan
 
     @property
     def planning(self) -> bool:

@@ -4,6 +4,8 @@ from typing import Any
 
 from coordinator.agents.permissions import verdict_on
 from coordinator.agents.roles import assignable
+from coordinator.domain.lifecycle.clashes import clashes
+from coordinator.domain.lifecycle.goals import nothing_to_change
 from coordinator.domain.lifecycle.refusals import faults_in
 from coordinator.domain.lifecycle.requests import open_request, plan_request
 from coordinator.domain.session import events as ev
@@ -13,6 +15,8 @@ from coordinator.domain.session.state import PLANNER
 from coordinator.engine.context import SessionContext
 from coordinator.engine.run_agent import run_reader
 from coordinator.journal.logs import PLANNER_LOG, Mark
+from coordinator.journal.sessions import other_open_states
+from coordinator.workspace.threads import blocking
 from coordinator.workspace.worktrees.worktree import Worktree
 
 
@@ -21,6 +25,8 @@ async def plan(ctx: SessionContext, job: Job) -> None:
         return {"roles": assignable(ctx.services.roles)}
 
     def validate(plan: Plan, worktree: Worktree) -> list[str]:
+        if not plan.tasks:
+            return [] if plan.summary.strip() else ["Say in `summary` why no task is needed."]
         return faults_in(ctx.state, plan) + [
             f"Task {task.id!r}: the check `{command}` cannot run. {' '.join(verdict.reasons)}"
             for task in plan.tasks
@@ -34,5 +40,9 @@ async def plan(ctx: SessionContext, job: Job) -> None:
         ctx, PLANNER, "planner", job, ctx.state.tip, log, brief_variables, validate
     )
     proposed = Plan.model_validate(payload)
-    asked = open_request(ctx.state, plan_request(proposed))
+    if not proposed.tasks:
+        return ctx.record(*nothing_to_change(ctx.state, proposed.summary))
+    git_dir = ctx.repository.location.git_dir
+    others = await blocking(other_open_states, git_dir, ctx.state.start.session)
+    asked = open_request(ctx.state, plan_request(proposed, clashes(proposed, others)))
     ctx.record(ev.PlanProposed(plan=proposed, by="planner"), asked)

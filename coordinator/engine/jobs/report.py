@@ -15,6 +15,11 @@ from coordinator.reports.markdown import render_facts
 async def report(ctx: SessionContext, job: Job) -> None:
     state, log = ctx.state, ctx.log(REPORTER_LOG)
 
+    if state.solo:  # one patch needs no summing up
+        patches = delivered(state, set(state.tasks))
+        summary = "\n\n".join(patch.delivery.summary for patch in patches)
+        return ctx.record(ev.ReportWritten(report=Report(summary=summary)))
+
     async def brief_variables() -> dict[str, Any]:
         await ctx.checks.results_at(state.tip)
         facts = render_facts(state, ctx.recorder.journal)

@@ -44,7 +44,7 @@ async def submit_worktree(
     files = await blocking(_files, ctx.repository, work, tree)
     delivery, reworded = _worded(ctx.recorder, task, work, delivery)
     fault = TOO_LARGE if files is None else patch_fault(task, work, files)
-    if not fault and is_resubmission(work, tree) and not reworded:
+    if not fault and is_resubmission(work, tree, delivery.answer) and not reworded:
         fault = UNCHANGED
     if fault:
         return _refuse(ctx, work, fault)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from coordinator.domain.lifecycle.goals import is_last_patch
 from coordinator.domain.session.graph import dependents
 from coordinator.domain.session.requests import (
     BudgetRequest,
@@ -60,8 +61,10 @@ def _plan(state: State) -> Choices:
 
 def _patch(state: State, request: PatchRequest) -> Choices:
     merges = f"Approving merges {request.commit[:7]} into {state.start.branch}."
+    lands = Choice("Approve and land", f"It then lands on {state.start.start_branch} too.")
     return {
         "approve": Choice("Approve", f"{merges} Your checkout is untouched."),
+        **({"approve_and_land": lands} if is_last_patch(state, request) else {}),
         "reply": Choice("Request changes", "The executor revises the patch, with your words."),
         "reject": Choice("Reject", _losing(state, request, "is rejected"), final=True),
     }

@@ -33,6 +33,7 @@ def outcome(state: State) -> str:
         "landed": f"✓ Landed on {state.start.start_branch}.",
         "pull request": f"✓ The pull request is open: {state.end.url}",
         "kept": f"✓ The result is on the branch {branch}.",
+        "nothing to change": "✓ Nothing needs changing.",
         "nothing merged": "✗ The session ended with nothing merged.",
         "abandoned": f"✗ The session ended early.{merged}",
     }[state.end.ending]

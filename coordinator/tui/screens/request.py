@@ -2,19 +2,23 @@
 
 from typing import Any, Generic, TypeVar
 
+from textual.app import ComposeResult
 from textual.content import Content
 
+from coordinator.domain.lifecycle.replies import response_with
 from coordinator.domain.session.orders import Answer, RequestOrder
 from coordinator.domain.session.requests import Request
+from coordinator.domain.text import first_line
 from coordinator.tui.actions import Action
 from coordinator.tui.live_session import LiveSession
 from coordinator.tui.screens.choices import choices
 from coordinator.tui.screens.dialogs import confirm
 from coordinator.tui.screens.prompt import Prompt
 from coordinator.tui.screens.review import ReviewScreen
+from coordinator.tui.widgets.panes import TextPane
 from coordinator.tui.widgets.text import literal
 
-ANSWERS = ("approve", "remember", "reply", "reject")
+ANSWERS = ("approve", "approve_and_land", "remember", "reply", "reject")
 VERBS = {"approve": "approved", "reply": "sent back", "reject": "rejected"}
 
 
@@ -28,6 +32,12 @@ class RequestScreen(ReviewScreen, Generic[R]):
         super().__init__(live)
         self.request = request
         self.choices = choices(self.state, request)
+
+    def above_columns(self) -> ComposeResult:
+        if response := response_with(self.state, self.request):
+            words = literal(f"› {first_line(response.words, 200)}\n", "$text-muted")
+            title = f"The {response.role} answers"
+            yield TextPane(title, words + literal(response.answer), id="response")
 
     def outdated(self) -> str | None:
         """Why nothing can be decided here any more."""
@@ -57,6 +67,9 @@ class RequestScreen(ReviewScreen, Generic[R]):
 
     def action_approve(self) -> None:
         self.approve()
+
+    def action_approve_and_land(self) -> None:
+        self.approve(land=True)
 
     def action_reject(self) -> None:
         choice = self.choices["reject"]

@@ -21,6 +21,7 @@ class ReviewScreen(BaseScreen[None]):
         #subject { width: 1fr; text-wrap: nowrap; text-overflow: ellipsis; }
         #figures { width: auto; margin-left: 2; }
         #effect { padding: 0 1; color: $text-muted; }
+        #response { height: auto; max-height: 30%; }
         #body { height: 1fr; }
         .main { width: 1fr; }
         .side { width: 32%; min-width: 36; }
@@ -38,9 +39,13 @@ class ReviewScreen(BaseScreen[None]):
     def compose(self) -> ComposeResult:
         yield Horizontal(Static(id="subject"), Static(id="figures"), id="headline")
         yield Static(id="effect")
+        yield from self.above_columns()
         with Horizontal(id="body"):
             yield from self.columns()
         yield KeyBar()
+
+    def above_columns(self) -> ComposeResult:
+        return ()
 
     def columns(self) -> ComposeResult:
         raise NotImplementedError

@@ -93,6 +93,17 @@ class LifeCycle(RuleBasedStateMachine):
         self.engine.send(orders.Answer(request=id, decision=decision, text="So.", confirmed=True))
 
     @precondition(lambda self: self.state.requests)
+    @rule(pick=PICK)
+    def approve_and_land(self, pick):
+        id = self._request(pick)
+        self.engine.send(orders.Answer(request=id, decision="approve", confirmed=True, land=True))
+
+    @precondition(lambda self: self.state.end)
+    @rule(solo=st.booleans())
+    def add_a_goal(self, solo):
+        self.engine.add_goal("More.", solo)
+
+    @precondition(lambda self: self.state.requests)
     @rule(pick=PICK, candidate=st.sampled_from([None, 0, 1]))
     def change_a_patch(self, pick, candidate):
         id = self._request(pick)

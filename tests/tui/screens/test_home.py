@@ -63,3 +63,25 @@ async def test_a_saved_session_opens_and_is_watched_until_it_is_left(repo):
             await user.press("H")
             await user.sees("Saved sessions")
             await user.until(lambda: not is_held(older.folder.viewers_lock))
+
+
+async def test_home_lists_what_every_session_needs_and_a_key_moves_between_them(repo):
+    older = FixedSession(repo).mid_flight()
+    newer = FixedSession(repo, goal="A newer goal", id="20280101-000000-0000").mid_flight()
+    with announce(older.folder.engine_lock), announce(newer.folder.engine_lock):
+        async with open_app(repo.path, model="openai/none") as user:
+            await user.sees("Needs you · 4")
+            await user.press("tab", "enter")
+            await user.sees("Run this command?")
+            assert user.app.live.session.folder == newer.folder
+            await user.press("escape")
+            for session in (older, newer):
+                await user.press("ctrl+n")
+                await user.until(lambda: user.app.live.session.folder == session.folder)  # noqa: B023
+
+
+async def test_what_happened_while_away_is_shown_once(fixed_session, watch):
+    async with watch(fixed_session.mid_flight()) as user:
+        await user.sees("While you were away", "Checked and reviewed")
+    async with watch(fixed_session) as user:
+        assert "While you were away" not in user.screen

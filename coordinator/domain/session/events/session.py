@@ -9,7 +9,9 @@ from coordinator.domain.session.requests import Decision, Request, Standing
 from coordinator.domain.settings import FrozenSettings, Limits
 from coordinator.domain.submissions import Report
 
-Ending = Literal["landed", "pull request", "kept", "nothing merged", "abandoned"]
+Ending = Literal[
+    "landed", "pull request", "kept", "nothing to change", "nothing merged", "abandoned"
+]
 
 
 class SessionEvent(Event):
@@ -76,6 +78,7 @@ class RequestAnswered(SessionEvent):
     decision: Decision
     text: str = ""
     by: Literal["person", "standing"] = "person"
+    land: bool = False  # this approval of a patch was meant for the landing too
 
 
 class RequestWithdrawn(SessionEvent):

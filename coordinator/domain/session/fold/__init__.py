@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold.agents import apply_to_agent
+from coordinator.domain.session.fold.goals import apply_to_goal
 from coordinator.domain.session.fold.session import apply_to_session
 from coordinator.domain.session.fold.tasks import apply_to_branch, apply_to_candidate, apply_to_task
 from coordinator.domain.session.phases import TaskPhase, session_may_move, task_may_move
-from coordinator.domain.session.state import State
+from coordinator.domain.session.state import Goal, State
 
 
 class IllegalEvent(Exception):
@@ -17,7 +18,7 @@ class IllegalEvent(Exception):
 def fold(entries: Iterable[ev.Entry]) -> State:
     _, at, start = next(entries := iter(entries))
     assert isinstance(start, ev.SessionStarted)
-    state = State(start, at, start.limits, dict(start.flags), updated_at=at)
+    state = State(start, at, start.limits, dict(start.flags), [Goal(start.goal)], updated_at=at)
     for entry in entries:
         apply(state, entry)
     return state
@@ -35,6 +36,8 @@ def apply(state: State, entry: ev.Entry) -> None:
             apply_to_task(state, event)
         case ev.BranchEvent():
             apply_to_branch(state, event)
+        case ev.GoalEvent():
+            apply_to_goal(state, event)
         case ev.SessionEvent():
             apply_to_session(state, event)
 

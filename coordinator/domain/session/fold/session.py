@@ -3,6 +3,7 @@
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold.tasks import cancel_landing, end_task, new_task, outdate_report
 from coordinator.domain.session.graph import blocked
+from coordinator.domain.session.plan import Plan
 from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import Moment, State
 
@@ -41,9 +42,10 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
         case ev.PlanProposed():
             state.phase, state.proposal = "awaiting_plan", event
         case ev.PlanApproved():
-            _adopt_plan(state)
+            assert state.proposal
+            adopt_plan(state, state.proposal.plan)
         case ev.PlanRejected():
-            _end_planning(state)
+            end_planning(state)
             state.phase = "reported" if state.report else "working"
         case ev.ChecksChosen():
             _adopt_checks(state, event)
@@ -97,15 +99,14 @@ def _change_limits(state: State, event: ev.LimitsChanged) -> None:
 
 
 def _request_plan(state: State, event: ev.PlanRequested) -> None:
-    state.phase, state.proposal = "planning", None
+    state.phase, state.proposal, state.goal.no_change = "planning", None, ""
     if event.task:
         state.to_replace.append(event.task)
         state.replans += 1
 
 
-def _adopt_plan(state: State) -> None:
-    assert state.proposal
-    plan, kept = state.proposal.plan, state.kept_tasks
+def adopt_plan(state: State, plan: Plan) -> None:
+    kept = state.kept_tasks
     for task in state.replaceable_tasks:
         task.work.phase = "replaced"
         state.replaced[task.id] = state.tasks.pop(task.id)
@@ -113,11 +114,11 @@ def _adopt_plan(state: State) -> None:
     state.plans.append(plan)
     state.corrections += state.plan_corrections
     state.phase = "working"
-    _end_planning(state)
+    end_planning(state)
     outdate_report(state)
 
 
-def _end_planning(state: State) -> None:
+def end_planning(state: State) -> None:
     state.proposal, state.to_replace, state.plan_corrections = None, [], []
 
 

@@ -27,18 +27,18 @@ def logo() -> Static:
 class StartScreen(BaseScreen[None]):
     _entering = False
 
-    def enter(self, make: Callable[[], Session]) -> None:
+    def enter(self, make: Callable[[], Session], request: str | None = None) -> None:
         if not self._entering:  # a repeated key starts one session
             self._entering = True
-            self.run_worker(self._enter(make))
+            self.run_worker(self._enter(make, request))
 
-    async def _enter(self, make: Callable[[], Session]) -> None:
+    async def _enter(self, make: Callable[[], Session], request: str | None) -> None:
         def made() -> SessionFolder:
             with closing(make()) as session:  # its connection belongs to the thread
                 return session.folder
 
         try:
-            self.app.open_session(Session(await asyncio.to_thread(made)))
+            self.app.open_session(Session(await asyncio.to_thread(made)), request)
         except UsageError as error:
             self._entering = False
             self.app.push_screen(Notice("That did not start", str(error)))

@@ -33,6 +33,13 @@ class SavedSessions(VirtualList):
             self._rows.append(await asyncio.to_thread(_describe, folder))
             self.set_count(len(self._rows))
 
+    async def reload(self, folders: set[SessionFolder]) -> None:
+        """Describe again those of its rows that may have changed."""
+        for index, folder in enumerate(self.folders[: len(self._rows)]):
+            if folder in folders:
+                self._rows[index] = await asyncio.to_thread(_describe, folder)
+        self.redraw()
+
     def empty(self) -> str:
         return "" if self.folders else "None yet in this repository."
 

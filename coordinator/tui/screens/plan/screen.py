@@ -21,6 +21,7 @@ from coordinator.tui.live_session import LiveSession
 from coordinator.tui.screens.dialogs import confirm
 from coordinator.tui.screens.plan.proposal import Proposal
 from coordinator.tui.screens.plan.task_form import TaskForm
+from coordinator.tui.screens.questions.asking import Asking
 from coordinator.tui.screens.request import RequestScreen
 from coordinator.tui.widgets import prose
 from coordinator.tui.widgets.graph_lanes import lanes
@@ -44,6 +45,7 @@ class PlanScreen(RequestScreen[PlanRequest]):
         self.listing = ListPane("Tasks", self._row)
         self.overview, self.detail = TextPane("Plan"), TextPane("Task")
         self.saving: Plan | None = None  # the person's edit, until the engine has taken it
+        self.parts = [Asking(self, live.session)]
         self._take_proposal()
 
     def columns(self) -> ComposeResult:
@@ -158,7 +160,8 @@ class PlanScreen(RequestScreen[PlanRequest]):
 
     def _show_proposal(self) -> None:
         self.listing.set_count(len(self.graph))
-        self.overview.show(self.proposal.overview())
+        warnings = prose.section("", prose.items("!", self.request.reasons))
+        self.overview.show(prose.document(warnings, self.proposal.overview()))
         self.on_virtual_list_moved()
 
     def _row(self, index: int, width: int) -> Content:

@@ -6,10 +6,12 @@ from textual.widgets import Static
 from coordinator.domain.lifecycle.status import merged_so_far
 from coordinator.domain.session.state import State
 from coordinator.domain.text import counted, first_line, listing
+from coordinator.reports.digest import digest
 from coordinator.tui.live_session import LiveSession
 from coordinator.tui.screens.base import BaseScreen
 from coordinator.tui.screens.quit import outcome
 from coordinator.tui.widgets.glyphs import spent, tokens
+from coordinator.tui.widgets.prose import marked
 from coordinator.tui.widgets.text import literal, one_line, spread, update_text
 from coordinator.tui.widgets.virtual_list import Bar
 
@@ -67,6 +69,11 @@ class Banner(Static):
         super().__init__()
         self.live, self.page = live, page
         self.display = False
+        self.digest = digest(live.state, live.session.journal)  # as of coming back
+
+    def close_digest(self) -> None:
+        self.digest = None
+        self.redraw()
 
     def redraw(self) -> None:
         update_text(self, messages := self._messages())
@@ -75,8 +82,9 @@ class Banner(Static):
     def _messages(self) -> Content:
         state, key = self.live.state, self.page.key_for
         if state.end:
-            hint = f"  {key('main.report')} shows the report; {key('main.home')} takes a new goal."
-            return literal(outcome(state), "bold") + hint
+            hint = f"  {key('main.report')} shows the report; {key('main.further')} goes on."
+            answer = f"\n{first_line(state.goal.no_change, 400)}" if state.goal.no_change else ""
+            return literal(outcome(state), "bold") + hint + literal(answer)
         resume = f" No work is lost: press {key('main.resume')} to resume."
         if self.live.engine == "died":
             words = literal(
@@ -85,6 +93,11 @@ class Banner(Static):
             return Content.assemble(("✗ The engine died.", "bold $error"), resume, words)
         if state.paused and self.live.engine == "stopped":
             return literal("‖ The session is paused.", "bold $accent") + resume
+        if self.digest:
+            title = literal("While you were away", "bold $secondary")
+            hide = literal(f"  {key('main.back')} hides this", "$text-muted")
+            *news, cost = self.digest.lines()
+            return Content("\n").join([title + f"  {cost}" + hide, *map(marked, news)])
         if state.start.uncommitted and not any(task.started_at for task in state.tasks.values()):
             files = state.start.uncommitted
             unseen = (

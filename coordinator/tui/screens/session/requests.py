@@ -35,7 +35,7 @@ class RequestList(VirtualList):
         selected, self._requests = self.selected, self.live.requests
         if selected in self._requests:
             self.cursor = self._requests.index(selected)
-        self._name_width = min(16, max((len(_name(r)) for r in self._requests), default=0))
+        self._name_width = name_width(self._requests)
         self.set_count(len(self._requests))
         self.can_focus = bool(self.count)
         self.set_class(bool(self.count), "-asking")
@@ -45,16 +45,23 @@ class RequestList(VirtualList):
         return "Nothing waits for you."
 
     def row(self, index: int, width: int) -> Content:
-        request = self._requests[index]
-        glyph = FAILED if request.kind == "failure" else ASKING
-        left = Content.assemble(
-            glyph,
-            " ",
-            column(_name(request), self._name_width, "bold"),
-            (f" {VERBS[request.kind]}  ", glyph.style),
-            _summary(self.live.state, request),
-        )
-        return spread(left, literal("high risk" if request.risk == "high" else "", "$error"), width)
+        return request_row(self.live.state, self._requests[index], self._name_width, width)
+
+
+def name_width(requests: list[Request]) -> int:
+    return min(16, max((len(_name(request)) for request in requests), default=0))
+
+
+def request_row(state: State, request: Request, name_width: int, width: int) -> Content:
+    glyph = FAILED if request.kind == "failure" else ASKING
+    left = Content.assemble(
+        glyph,
+        " ",
+        column(_name(request), name_width, "bold"),
+        (f" {VERBS[request.kind]}  ", glyph.style),
+        _summary(state, request),
+    )
+    return spread(left, literal("high risk" if request.risk == "high" else "", "$error"), width)
 
 
 def _name(request: Request) -> str:

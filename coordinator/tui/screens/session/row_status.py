@@ -59,11 +59,17 @@ class RowStatuses:
         return RowStatus(glyph, ROLES.get(status, task.spec.role), words, seconds, task.usage)
 
     def _plan(self) -> RowStatus:
+        if self.state.solo and not self.state.planning:
+            return RowStatus(GONE, "planner", "skipped")
+        if self.state.goal.no_change:
+            return self._agent("planner", DONE, "no change")
         if self.state.plans and not self.state.planning:
             return self._agent("planner", DONE, "approved")
         return self._agent("planner", *((GONE, "ended") if self.state.end else (BUSY, "planning")))
 
     def _report(self) -> RowStatus:
+        if self.state.solo:
+            return RowStatus(GONE, "reporter", "skipped")
         if self.state.report:
             return self._agent("reporter", DONE, "written")
         if not (self.state.planning or self.state.phase == "working"):

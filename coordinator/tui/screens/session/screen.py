@@ -1,5 +1,8 @@
 """The main screen: lists on the left, the selection's detail on the right."""
 
+import sqlite3
+from contextlib import suppress
+
 from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -8,12 +11,15 @@ from textual.widgets import Input
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Request
 from coordinator.journal.logs import PLANNER_LOG
+from coordinator.reports.digest import mark_seen
 from coordinator.reports.spans import row_of
 from coordinator.tui.actions import SCREENS, Action
-from coordinator.tui.alerts import Alerts
+from coordinator.tui.alerts import Alerts, warn_of_notify
 from coordinator.tui.live_session import LiveSession
 from coordinator.tui.screens.base import BaseScreen, KeyBar
 from coordinator.tui.screens.dialogs import Notice
+from coordinator.tui.screens.questions.asking import Asking
+from coordinator.tui.screens.repository import RepositoryKeys
 from coordinator.tui.screens.session.controls import Controls
 from coordinator.tui.screens.session.detail.pane import Detail
 from coordinator.tui.screens.session.facts import facts
@@ -30,14 +36,20 @@ class SessionScreen(BaseScreen[None]):
     AUTO_FOCUS = ""
     VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]
 
-    def __init__(self, live: LiveSession) -> None:
+    def __init__(self, live: LiveSession, opening: str | None = None) -> None:
+        """`opening` is the id of a request to open at once."""
         super().__init__()
-        self.live = live
+        self.live, self._opening = live, opening
         self.header, self.banner = Header(live), Banner(live, self)
         self.needs, self.tasks, self.detail = RequestList(live), TaskList(live), Detail(live, self)
         self.acceptance = WrappedText(id="acceptance", classes="pane")
         self.finder = Input(compact=True, id="finder")
-        self.parts = [self.detail, Controls(live, self.tasks)]
+        self.parts = [
+            self.detail,
+            Controls(live, self.tasks),
+            Asking(self, live.session, lambda: self._selected_task),
+            RepositoryKeys(self, live.session.id),
+        ]
         self._postponed: set[str] = set()  # requests that were opened, and left for later
 
     def compose(self) -> ComposeResult:
@@ -55,14 +67,25 @@ class SessionScreen(BaseScreen[None]):
         self.set_interval(1, self.tasks.redraw)  # the clocks
         self._redraw()
         at_work = (task.id for task in self.live.state.tasks.values() if task.under_way)
-        self.tasks.select(next(at_work, PLANNER_LOG))
+        first = next(reversed(self.live.state.tasks)) if self.live.state.solo else PLANNER_LOG
+        self.tasks.select(next(at_work, first))
         self.set_focus(self.needs if self.needs.count else self.tasks)
+        if request := next((r for r in self.live.requests if r.id == self._opening), None):
+            self.call_after_refresh(self._decide, request)
+
+    def on_unmount(self) -> None:
+        with suppress(sqlite3.Error):  # at worst, the next digest begins earlier
+            mark_seen(self.live.state, self.live.session.journal)
 
     def _changed(self, entries: list[ev.Entry]) -> None:
         self._redraw()
         for _, _, event in entries:
             if isinstance(event, ev.OrderRefused):
                 self.notify(event.reason, title="That came too late.", severity="warning")
+            elif isinstance(event, ev.NotifyFailed):
+                warn_of_notify(self.app, event.status)
+            elif isinstance(event, ev.RequestAnswered) and event.by == "person":
+                self.banner.close_digest()
             elif isinstance(event, ev.EngineStarted) and event.warnings:
                 self.notify("\n".join(event.warnings), severity="warning", timeout=20)
             elif isinstance(event, ev.PlanApproved) and self.selected == PLANNER_LOG:
@@ -82,6 +105,10 @@ class SessionScreen(BaseScreen[None]):
     @property
     def selected(self) -> str:
         return self.tasks.selected
+
+    @property
+    def _selected_task(self) -> str | None:
+        return self.selected if self.selected in self.live.state.tasks else None
 
     @property
     def _request(self) -> Request | None:
@@ -128,7 +155,7 @@ class SessionScreen(BaseScreen[None]):
         if name == "batch" and not self.live.green_patches:
             return "No patch that waits is both green and low risk."
         if name == "back":
-            return None if self._in_detail or self.tasks.filter else ""
+            return None if self._in_detail or self.tasks.filter or self.banner.digest else ""
         if name == "open" and self._in_detail:
             return None if self.detail.can_fold else ""
         if name == "find" and self._in_detail and self.detail.tab != "activity":
@@ -173,6 +200,7 @@ class SessionScreen(BaseScreen[None]):
             return
         if not self._in_detail:
             self._filter("")
+            self.banner.close_digest()
         self.set_focus(self.tasks)
 
     def action_find(self) -> None:

@@ -15,11 +15,12 @@ STEPS = [
 ]
 
 
-async def test_a_session_is_watched_with_keys_and_mouse(team, supervise):
+async def test_a_session_is_watched_with_keys_and_mouse(team, supervise, monkeypatch):
     chain = one_file("one"), one_file("two", after=["one"]), one_file("three", after=["two"])
     team.plans(*chain, (task("tax", "tax.py", after=["three"]), STEPS))
     notify = f'printf %s "$1" > {team.root}/note; exit 3'
-    settings = {"keys": {"main.timeline": "ctrl+g"}, "theme": "light", "notify": notify}
+    settings = {"keys": {"main.timeline": "ctrl+g"}, "theme": "light"}
+    monkeypatch.setenv("COORDINATOR_NOTIFY", notify)
     async with supervise("plan", "patch", **settings) as user:
         await user.sees("3/4 merged")
         await chains_fold(user)

@@ -1,0 +1,40 @@
+"""Giving a finished session a further goal."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from coordinator.client.create import checked_goal, starting_point
+from coordinator.client.session import Session
+from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.goals import further_goal
+from coordinator.domain.memory import texts_by
+from coordinator.domain.secrets import Masker, secret_values
+from coordinator.journal.folder import SessionFolder
+from coordinator.journal.locks import hold_alone, wait_until_free
+from coordinator.journal.memory import Memory
+from coordinator.journal.recorder import Recorder
+
+UNFINISHED = (
+    "This session has not ended, so it takes no new goal. Reply to its landing to add one, "
+    "or start another session."
+)
+
+
+def add_goal(folder: SessionFolder, goal: str, solo: bool = False) -> Session:
+    """Blocks. No engine runs yet."""
+    goal = Masker(secret_values(os.environ)).mask(checked_goal(goal))
+    with closing(Session(folder)) as session:
+        if not session.state.end:
+            raise UsageError(UNFINISHED)
+        checkout = starting_point(session.repository, goal, session.id)
+        notes = texts_by("person", Memory(Path(session.state.start.git_dir)).notes())
+    wait_until_free(folder.engine_lock)  # the last one may still be clearing up
+    try:
+        with hold_alone(folder.engine_lock), closing((recorder := Recorder(folder)).journal):
+            if not recorder.state.end:
+                raise UsageError(UNFINISHED)
+            recorder.record(*further_goal(recorder.state, goal, checkout, solo, notes))
+    except BlockingIOError:
+        raise UsageError("Something else is using this session just now. Try again.") from None
+    return Session(folder)

@@ -1,0 +1,27 @@
+"""Where a plan would touch what another session holds."""
+
+from collections.abc import Iterable, Iterator
+
+from coordinator.domain.patches.scope import overlap
+from coordinator.domain.session.plan import Plan
+from coordinator.domain.session.state import State
+from coordinator.domain.text import first_line, listing
+
+
+def clashes(plan: Plan, others: Iterable[State]) -> list[str]:
+    """One warning for each of these open sessions that holds some of the plan's files."""
+    scopes, warnings = [task.scope for task in plan.tasks], []
+    for other in others:
+        if shared := [p for p in _held(other) if any(overlap((p,), scope) for scope in scopes)]:
+            name = f"Session {other.start.session[-4:]} ({first_line(other.start.goal, 50)})"
+            warnings.append(f"{name} also changes {listing(shared, 5)}, so the two may conflict.")
+    return warnings
+
+
+def _held(state: State) -> Iterator[str]:
+    """A patch says more than a scope, which for a solo task is everything."""
+    for task in state.tasks.values():
+        if task.outcome in (None, "merged") and task.work.patch:
+            yield from task.work.patch.submitted.paths
+        elif task.outcome is None and task.scope != ("**",):
+            yield from task.scope

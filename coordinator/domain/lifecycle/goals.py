@@ -1,0 +1,89 @@
+"""Goals that take the short way, goals that need no change, and further goals."""
+
+from collections.abc import Sequence
+
+from coordinator.domain.lifecycle.failures import progress
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.plan import Plan, Task
+from coordinator.domain.session.requests import Request
+from coordinator.domain.session.state import PLANNER, State
+from coordinator.domain.text import clipped, first_line, listing
+
+SOLO_TASK = "goal"
+
+
+def start_solo(goal: str, id: str = SOLO_TASK) -> ev.SoloStarted:
+    task = Task(
+        id=id,
+        title=first_line(goal.partition("\n")[0], 72),
+        description=clipped(goal, 4000),
+        scope=("**",),
+        acceptance=["It does what was asked, and changes nothing else."],
+    )
+    return ev.SoloStarted(plan=Plan(summary="One executor does it all.", tasks=[task]))
+
+
+def lands_at_once(state: State, request: Request) -> bool:
+    """Whether the person's last decision, on a patch, was meant for this landing too."""
+    if request.kind != "land" or request.standing is None or request.obstructed:
+        return False
+    decisions = (r for r in reversed(state.closed.values()) if r.kind in ("plan", "patch", "land"))
+    answer = state.answers.get(last.id) if (last := next(decisions, None)) else None
+    return answer is not None and answer.land and state.all_merged
+
+
+def is_last_patch(state: State, request: Request) -> bool:
+    """Whether approving it leaves only the landing to decide."""
+    others = (task for task in state.tasks.values() if task.id != request.task)
+    done = all(task.phase in ("queued", "merged") for task in others)
+    return done and not state.planning and state.start.start_branch is not None
+
+
+def nothing_to_change(state: State, summary: str) -> list[ev.Event]:
+    """What follows a plan with no tasks. Work that there already is goes on to its landing."""
+    found = ev.NothingToChange(summary=summary)
+    if state.plans:
+        return [found, ev.PlanRejected()]
+    return [found, ev.SessionEnded(ending="nothing to change")]
+
+
+def has_unlanded_work(state: State) -> bool:
+    landed = state.end is not None and state.end.ending == "landed"
+    return not landed and any(link.task for link in state.history)
+
+
+def further_goal(
+    state: State, text: str, checkout: ev.StartingPoint, solo: bool, notes: Sequence[str] = ()
+) -> list[ev.Event]:
+    """For a session that has ended. It builds on unlanded work, or else on the checkout."""
+    if has_unlanded_work(state):
+        why = "The session ended first."
+        pending = (task.id for task in state.tasks.values() if task.phase == "pending")
+        events: list[ev.Event] = [
+            ev.GoalAdded(text=text),
+            *(ev.TaskEnded(task=id, outcome="rejected", reason=why) for id in pending),
+            ev.CorrectionMade(text=f"(follow-up goal) {text}"),
+        ]
+        id, situation = f"{SOLO_TASK}-{len(state.goals) + 1}", progress(state)
+    else:
+        events = [ev.GoalAdded(text=text, start=checkout)]
+        id, situation = SOLO_TASK, _afresh(checkout)
+    if solo:
+        return [*events, start_solo(text, id)]
+    if notes:
+        situation += "\n- ".join(["\n\nTheir standing notes are now:", *notes])
+    message = (
+        f"The person has a further goal:\n\n{text}\n\n{situation}\n\n"
+        "Submit a plan that holds only the new tasks."
+    )
+    return [*events, ev.MessageQueued(agent=PLANNER, text=message, speaker="person")]
+
+
+def _afresh(checkout: ev.StartingPoint) -> str:
+    text = (
+        "Any earlier plan is over, and no new task can depend on its tasks. Your worktree now "
+        "holds the person's latest commit, so read again what you rely on."
+    )
+    if checkout.uncommitted:
+        text += f" It lacks their uncommitted changes in: {listing(checkout.uncommitted, 30)}"
+    return text

@@ -1,0 +1,38 @@
+"""What happens to a session's goals, of which it can have several in turn."""
+
+from coordinator.domain.record import Record
+from coordinator.domain.session.events.base import Event
+from coordinator.domain.session.plan import Plan
+
+
+class StartingPoint(Record):
+    """Where the user's checkout stood. The fields are those of SessionStarted."""
+
+    base: str
+    unborn: bool = False
+    start_branch: str | None
+    branch: str
+    uncommitted: list[str] = []
+
+
+class GoalEvent(Event):
+    pass
+
+
+class GoalAdded(GoalEvent):
+    """A session that had ended goes on."""
+
+    text: str
+    start: StartingPoint | None = None  # None: it builds on the session branch, which is unlanded
+
+
+class SoloStarted(GoalEvent):
+    """The goal is itself the one task, so there is no planner and no plan to approve."""
+
+    plan: Plan
+
+
+class NothingToChange(GoalEvent):
+    """The planner found that no task is needed."""
+
+    summary: str

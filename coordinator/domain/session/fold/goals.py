@@ -1,0 +1,36 @@
+"""Folding what happens to a session's goals."""
+
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.fold.session import adopt_plan, end_planning
+from coordinator.domain.session.state import Goal, Moment, State
+
+
+def apply_to_goal(state: State, event: ev.GoalEvent) -> None:
+    match event:
+        case ev.GoalAdded():
+            _add(state, event)
+        case ev.SoloStarted():
+            state.goal.solo_plan = event.plan
+            adopt_plan(state, event.plan)
+        case ev.NothingToChange():
+            state.goal.no_change = event.summary
+
+
+def _add(state: State, event: ev.GoalAdded) -> None:
+    assert state.end
+    state.goal.end, state.goal.report = state.end, state.report
+    if event.start:
+        _start_afresh(state, event.text, event.start)
+    state.goals.append(Goal(event.text))
+    state.phase, state.end, state.landing, state.paused = "planning", None, None, False
+    state.undoing, state.replans = [], 0
+    state.last_answer = Moment(state.seq, state.usage)
+    end_planning(state)
+
+
+def _start_afresh(state: State, text: str, point: ev.StartingPoint) -> None:
+    """From here on the state is that of a new session, which keeps its agents and its spending."""
+    state.start = state.start.model_copy(update={"goal": text, "attachments": [], **dict(point)})
+    state.goal.tasks, state.tasks, state.replaced = state.tasks, {}, {}
+    state.plans, state.history, state.corrections = [], [], []
+    state.report, state.baseline_accepted = None, False

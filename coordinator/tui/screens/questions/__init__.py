@@ -1,0 +1,1 @@
+"""Asking about the code, a plan or a patch, and reading the answer."""

@@ -1,0 +1,31 @@
+"""The keys that reach past one session: the repository's notes, and its other sessions."""
+
+import asyncio
+from typing import Any
+
+from coordinator.client.session import Session
+from coordinator.client.waiting import next_waiting
+from coordinator.domain.errors import UsageError
+from coordinator.journal.memory import Memory
+from coordinator.tui.screens.base import BaseScreen, Part
+
+
+class RepositoryKeys(Part):
+    def __init__(self, screen: BaseScreen[Any], session: str | None = None) -> None:
+        self._screen, self._session = screen, session
+
+    def action_memory(self) -> None:
+        from coordinator.tui.screens.memory import MemoryDialog
+
+        app = self._screen.app
+        try:
+            app.push_screen(MemoryDialog(Memory(app.location.git_dir)))
+        except UsageError as error:
+            app.notify(str(error), severity="error")
+
+    async def action_next_session(self) -> None:
+        app = self._screen.app
+        if folder := await asyncio.to_thread(next_waiting, app.location, self._session):
+            app.open_session(Session(folder))
+        else:
+            app.notify(f"No {'other ' if self._session else ''}session needs you.")
