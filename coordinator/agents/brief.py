@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from coordinator.agents.agent import Agent
+from coordinator.domain.checks.hooks import COMMIT_MSG
 from coordinator.domain.memory import texts_by
 from coordinator.domain.session import events as ev
 from coordinator.journal.memory import Memory
 from coordinator.workspace.files import FileRefused, Files
+from coordinator.workspace.git.hooks import installed_hooks
 from coordinator.workspace.threads import blocking
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
@@ -76,6 +78,9 @@ def _from_the_repository(agent: Agent, question: str | None, window: int) -> dic
         query = f"{task.spec.title}\n{task.spec.description}"
         focus = [*task.spec.inputs, *task.scope]
     found = {"instructions": _instructions(agent, min(window // 2, 24_000)), "map": ""}
+    repository = agent.worktree.repository
+    has_rules = COMMIT_MSG in installed_hooks(repository)
+    found["subjects"] = "\n".join(repository.subjects(agent.commit, 5)) if has_rules else ""
     if tokens := min(MAP_TOKENS.get(agent.role.submits, 0), window // 16):
         render = agent.services.repomap.render
         found["map"] = render(agent.commit, query=question or query, focus=focus, tokens=tokens)

@@ -1,6 +1,5 @@
 """Making a new session: everything that is pinned at the start is pinned here."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,7 @@ from coordinator.domain.input_limits import MAX_GOAL_CHARS
 from coordinator.domain.lifecycle.clashes import clashes
 from coordinator.domain.lifecycle.goals import start_solo
 from coordinator.domain.lifecycle.requests import open_request, plan_request
-from coordinator.domain.secrets import Masker, masked, secret_values
+from coordinator.domain.secrets import masked
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold import fold
 from coordinator.domain.session.plan import Plan, plan_faults
@@ -30,6 +29,7 @@ from coordinator.settings.providers import NO_MODEL
 from coordinator.workspace.checks.detect import keys_to_detect, rules_for
 from coordinator.workspace.git.locate import Location
 from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.secrets import masker_for
 from coordinator.workspace.worktrees.disk_space import require_room
 
 
@@ -55,7 +55,7 @@ def create_session(
     roles = list(assignable(known))
     if plan and (faults := plan_faults(plan, roles, {})):
         raise UsageError("\n".join(["The plan is not valid.", *faults]))
-    masker = Masker(secret_values(os.environ))
+    masker = masker_for(settings.rules, [location.root])
     plan = masked(plan, masker) if plan else None
     goal = masker.mask(checked_goal(goal or (plan.summary if plan else "")))
     files = {f"{n}-{path.name}": read_bytes(path) for n, path in enumerate(attachments, start=1)}

@@ -1,6 +1,5 @@
 """Giving a finished session a further goal."""
 
-import os
 from contextlib import closing
 from pathlib import Path
 
@@ -9,11 +8,11 @@ from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.goals import further_goal
 from coordinator.domain.memory import texts_by
-from coordinator.domain.secrets import Masker, secret_values
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.locks import hold_alone, wait_until_free
 from coordinator.journal.memory import Memory
 from coordinator.journal.recorder import Recorder
+from coordinator.workspace.secrets import masker_for
 
 UNFINISHED = (
     "This session has not ended, so it takes no new goal. Reply to its landing to add one, "
@@ -23,8 +22,8 @@ UNFINISHED = (
 
 def add_goal(folder: SessionFolder, goal: str, solo: bool = False) -> Session:
     """Blocks. No engine runs yet."""
-    goal = Masker(secret_values(os.environ)).mask(checked_goal(goal))
     with closing(Session(folder)) as session:
+        goal = masker_for(session.state.start.rules, [session.root]).mask(checked_goal(goal))
         if not session.state.end:
             raise UsageError(UNFINISHED)
         checkout = starting_point(session.repository, goal, session.id)

@@ -77,6 +77,7 @@ class Limits(Record):
     attempt_timeout: PositiveFloat = 3600
     command_timeout: PositiveFloat = 600
     model_timeout: PositiveFloat = 180
+    hunk_budget: float = Field(120, ge=0)  # seconds for each waiting patch
     budget_usd: PositiveFloat = 10
     budget_tokens: PositiveInt = 20_000_000
     memory_mb: PositiveInt = 8192

@@ -8,6 +8,7 @@ from coordinator.domain.session.state import State
 from coordinator.engine.checks.run import SessionChecks
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.engine.session_branch import SessionBranch
+from coordinator.engine.warm import WarmWorktrees
 from coordinator.journal.logs import Log
 from coordinator.journal.recorder import Recorder
 from coordinator.workspace.git.repository import Repository
@@ -21,6 +22,7 @@ class SessionContext:
     pool: WorktreePool
     checks: SessionChecks
     branch: SessionBranch
+    warm: WarmWorktrees
 
     @property
     def state(self) -> State:

@@ -1,13 +1,14 @@
 """The engine's main loop: take orders, start the jobs that are due, wait for a change."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 
 from watchfiles import awatch
 
 from coordinator.domain.lifecycle.answers import covered_by
 from coordinator.domain.lifecycle.goals import lands_at_once
+from coordinator.domain.lifecycle.idle import HUNKS, idle_job
 from coordinator.domain.lifecycle.orders import consequences, interrupts
 from coordinator.domain.lifecycle.refusals import refusal
 from coordinator.domain.lifecycle.requests import withdraw_requests
@@ -19,15 +20,14 @@ from coordinator.domain.session.orders import Answer, Order
 from coordinator.domain.session.requests import Job, Standing
 from coordinator.engine.context import SessionContext
 from coordinator.engine.jobs import run_job
+from coordinator.journal.locks import is_held
 
 
 class Scheduler:
-    def __init__(
-        self, ctx: SessionContext, standing: Collection[Standing], stay: Callable[[], bool]
-    ) -> None:
-        """`stay` says whether to wait for a person when nothing else can go on."""
+    def __init__(self, ctx: SessionContext, standing: Collection[Standing], detached: bool) -> None:
+        """A `detached` engine stays while an app is open, and finishes its idle work."""
         self._ctx, self._state = ctx, ctx.state
-        self._standing, self._stay = standing, stay
+        self._standing, self._detached = standing, detached
         self._jobs: dict[Job, asyncio.Task[None]] = {}
         self._cancelled: set[Job] = set()
         self._wake = asyncio.Event()
@@ -64,10 +64,22 @@ class Scheduler:
         if self._state.end or self._state.paused:
             return False
         # What a cancelled job was using is free only once it has wound down.
-        if not self._cancelled:
+        if not self._cancelled - {HUNKS}:
             for job in due_jobs(self._state, self._jobs):
                 self._start(job)
-        return bool(self._jobs) or self._stay()
+        real_work = self._jobs.keys() - {HUNKS}
+        if not (real_work or self._detached):
+            return False
+        self._use_idle_cores(real_work)
+        return bool(self._jobs) or is_held(self._ctx.recorder.folder.viewers_lock)
+
+    def _use_idle_cores(self, real_work: Collection[Job]) -> None:
+        job = idle_job(self._state, real_work)
+        if job and job not in self._jobs:
+            self._start(job)
+        elif not job and HUNKS in self._jobs.keys() - self._cancelled:
+            self._jobs[HUNKS].cancel()
+            self._cancelled.add(HUNKS)
 
     def _collect_finished(self) -> None:
         for job in [job for job, running in self._jobs.items() if running.done()]:
@@ -93,6 +105,8 @@ class Scheduler:
     def _interrupt(self, entry: ev.Entry) -> None:
         if isinstance(entry.event, ev.AgentEvent):
             return
+        if HUNKS in self._jobs:
+            self._wake.set()  # it may have to give way
         for job, running in self._jobs.items():
             unaware = running is not asyncio.current_task() and job not in self._cancelled
             if unaware and interrupts(entry.event, job):

@@ -78,8 +78,9 @@ async def run_engine(
                 await stack.enter_async_context(notifying(recorder, settings))
             if not state.end:
                 ctx.record(_started(state, ctx.services, flags, standing, stay_for_apps))
-                watched = folder.viewers_lock
-                await Scheduler(ctx, standing, lambda: stay_for_apps and is_held(watched)).run()
+                if stay_for_apps:
+                    await stack.enter_async_context(ctx.warm.following(recorder))
+                await Scheduler(ctx, standing, detached=stay_for_apps).run()
                 await blocking(wrap_up, state, ctx.repository)
             if state.end:
                 await clean_up(ctx, Job("tidy"))

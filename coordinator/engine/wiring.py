@@ -1,23 +1,24 @@
 """Putting together what a session's jobs work with."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Callable
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from coordinator.agents.agent import AgentServices
 from coordinator.agents.prompts import Prompts
 from coordinator.agents.roles import load_roles
 from coordinator.domain.network import Allowlist
-from coordinator.domain.secrets import Masker, env_file_values, secret_values
 from coordinator.domain.settings import FrozenSettings, Settings
+from coordinator.engine.checks.cache import CheckCache
 from coordinator.engine.checks.cluster import checker_for
+from coordinator.engine.checks.local import LocalChecker
 from coordinator.engine.checks.run import SessionChecks
 from coordinator.engine.checks.session_pool import fit_to_session
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.engine.context import SessionContext
 from coordinator.engine.network import SessionNetwork
 from coordinator.engine.session_branch import SessionBranch
+from coordinator.engine.warm import WarmWorktrees
 from coordinator.journal.folder import SessionFolder, home
 from coordinator.journal.recorder import Recorder
 from coordinator.models.calls import Gateway
@@ -28,7 +29,7 @@ from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.repomap import RepoMap
 from coordinator.workspace.sandbox import Sandbox, open_sandbox
 from coordinator.workspace.sandbox.backends.temp import remove_unused
-from coordinator.workspace.sandbox.machine import indexes
+from coordinator.workspace.secrets import masker_for
 
 
 async def build_context(
@@ -42,9 +43,7 @@ async def build_context(
     start, folder = recorder.state.start, recorder.folder
     root = Path(start.root)
     repository = Repository(Location(root, Path(start.git_dir)))
-    recorder.masker = Masker(
-        [*secret_values(os.environ), *indexes.secrets(), *_copied_secrets(root, start.rules.copied)]
-    )
+    recorder.masker = masker_for(start.rules, [root, *folder.worktrees.glob("[!.]*")])
     network = SessionNetwork(recorder, settings)
     sandbox = sandbox_for(settings, start.rules, origin or root, folder, network.allowlist)
     stack.callback(remove_unused)
@@ -61,11 +60,12 @@ async def build_context(
         repository, sandbox, start.rules, folder.worktrees, folder.scratch, settings.command_timeout
     )
     fit_to_session(pool, recorder)
-    checks = SessionChecks(
-        recorder, await checker_for(settings, pool, stack, network.stop_if_undecided)
-    )
+    cache = CheckCache(pool, recorder)
+    checker = await checker_for(settings, pool, stack, network.stop_if_undecided, cache)
+    idle_checker = LocalChecker(pool.another("idle"), 1, network.stop_if_undecided, cache)
+    checks = SessionChecks(recorder, repository, checker, idle_checker, cache)
     branch = SessionBranch(recorder, repository)
-    return SessionContext(recorder, repository, services, pool, checks, branch)
+    return SessionContext(recorder, repository, services, pool, checks, branch, WarmWorktrees(pool))
 
 
 def sandbox_for(
@@ -102,12 +102,3 @@ def live_gateway(settings: Settings, stack: AsyncExitStack) -> Gateway:
     )
     stack.push_async_callback(gateway.close)
     return gateway
-
-
-def _copied_secrets(root: Path, globs: list[str]) -> Iterator[str]:
-    """The values in the env files that worktrees get."""
-    for glob in (glob.strip("/") for glob in globs):
-        for path in (*root.glob(glob), *root.glob(f"{glob}/*.env"), *root.glob(f"{glob}/.env*")):
-            if path.is_file() and path.suffix not in (".example", ".sample", ".template"):
-                with suppress(OSError), path.open(errors="replace") as file:
-                    yield from env_file_values(file.read(1_000_000))

@@ -12,8 +12,8 @@ from coordinator.domain.patches.file_kinds import is_check_configuration, is_tes
 from coordinator.domain.secrets import Masker, secret_values
 from coordinator.domain.settings import Settings
 from coordinator.domain.text import listing
+from coordinator.engine.checks.base import Checker, CheckRun
 from coordinator.engine.checks.cluster import checker_for
-from coordinator.engine.checks.local import Checker, CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
 from coordinator.engine.wiring import sandbox_for
 from coordinator.evals.cases import Case, Change

@@ -76,7 +76,7 @@ TITLES = {
 ACTIONS = [
     Action("welcome.go_on", "enter", "Continue", "Use the selected model", True, priority=True),
     Action("welcome.switch", "tab", "Model or check", "Move between the model and the check", True),
-    Action("home.start", "enter", "Start", "Start on the goal, or open the selected request or session",
+    Action("home.start", "enter", "Start", "Start on the goal, or open what is selected",
            True, priority=True),
     Action("home.ask", "ctrl+g", "Ask", "Ask the text as a question about the code", True),
     Action("home.newline", "ctrl+j,shift+enter", "New line", "Begin a new line of the goal", True),

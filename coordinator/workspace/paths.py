@@ -4,7 +4,8 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -62,3 +63,12 @@ def read_line(file: Path) -> str:
         return os.fsdecode(file.read_bytes()).removesuffix("\n")
     except (FileNotFoundError, NotADirectoryError):
         return ""
+
+
+def modification_times(paths: Iterable[Path]) -> dict[str, int]:
+    """Of those that exist. A folder's changes when something is installed in it."""
+    times = {}
+    for path in paths:
+        with suppress(OSError):
+            times[ascii(path)] = path.stat().st_mtime_ns
+    return times

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from coordinator.domain.secrets import Masker, env_file_values, secret_values
 from coordinator.domain.settings import FrozenSettings
+from coordinator.workspace.sandbox.machine import indexes
 
 
 def masker_for(rules: FrozenSettings, folders: Iterable[Path]) -> Masker:
     """`folders` are the checkout and any worktrees, whose copies outlive the user's files."""
     copied = (value for folder in folders for value in copied_secrets(folder, rules.copied))
-    return Masker([*secret_values(os.environ), *copied], rules.mask)
+    return Masker([*secret_values(os.environ), *indexes.secrets(), *copied], rules.mask)
 
 
 def copied_secrets(root: Path, globs: Sequence[str]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from coordinator.client.session import Session
 from coordinator.domain.checks.evidence import summary
 from coordinator.domain.checks.projects import chosen_lines
 from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.lifecycle.idle import hunk_lines
 from coordinator.domain.lifecycle.news import in_best_order
 from coordinator.domain.lifecycle.replies import response_with
 from coordinator.domain.lifecycle.stack import directly_under
@@ -140,6 +141,7 @@ def _patch_lines(patch: Patch) -> Iterator[str]:
     delivery = patch.submitted.delivery
     yield f"{patch.commit[:7]}: {size_of(patch.submitted)}"
     yield from summary(patch.evidence) if patch.evidence else ()
+    yield from hunk_lines(patch)
     yield _quoted("executor", delivery.summary)
     yield from (_quoted("not covered", text) for text in delivery.not_covered)
     yield from (_quoted("risk", text) for text in delivery.risks)

@@ -77,7 +77,7 @@ def candidate_of(state: State, request: Request) -> Candidate:
 
 def _plan(state: State, answer: Answer) -> list[ev.Event]:
     if answer.decision == "approve":
-        return [ev.PlanApproved()]
+        return [ev.PlanApproved(suffix=state.proposed_at)]
     if answer.decision == "reject":
         return _give_up_planning(state)
     text = f"The person wants the plan changed:\n\n{answer.text}"

@@ -20,8 +20,9 @@ class Job(NamedTuple):
     """One strand of the engine's work."""
 
     kind: Literal[
-        "plan", "baseline", "work", "choose", "merge", "undo", "report", "land", "tidy", "answer"
-    ]
+        "plan", "baseline", "work", "choose", "merge", "undo", "report", "land", "tidy", "answer",
+        "hunks",
+    ]  # fmt: skip
     task: str | None = None
     candidate: int = 0
 

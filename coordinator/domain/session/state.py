@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from coordinator.domain.checks.projects import Project
-from coordinator.domain.checks.results import Evidence, Risk
+from coordinator.domain.checks.results import CheckResult, Evidence, Risk
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.phases import OUTCOMES, UNDER_WAY, Outcome, SessionPhase, TaskPhase
 from coordinator.domain.session.plan import Plan, Task
@@ -27,6 +27,8 @@ class Patch:
     risk: Risk = field(default_factory=Risk)
     reviews: dict[str, Review] = field(default_factory=dict)
     approved: int | None = None  # the event's number, which orders the merge queue
+    hunks: list[ev.HunkTried] = field(default_factory=list)
+    untried_hunks: int | None = None  # None: trying them has not finished
 
     @property
     def commit(self) -> str:
@@ -163,6 +165,7 @@ class State:
     to_replace: list[str] = field(default_factory=list)  # failed tasks that the next plan is for
     replans: int = 0
     proposal: ev.PlanProposed | None = None
+    proposed_at: int = 0  # that event's number
     plans: list[Plan] = field(default_factory=list)
     corrections: list[ev.CorrectionMade] = field(default_factory=list)
     # What was said of the plan in the making. It binds only if that plan is approved.
@@ -180,6 +183,7 @@ class State:
     checked: dict[str, int] = field(default_factory=dict)  # commit to its ChecksFinished's number
     projects: list[Project] | None = None  # None: detected commands have not been tried
     unstable_names: dict[str, list[str]] = field(default_factory=dict)  # see NamesCompared
+    failing_hooks: list[CheckResult] | None = None  # None: they have not been tried
     baseline_accepted: bool = False
     check_artifacts: list[str] = field(default_factory=list)
     history: list[BranchCommit] = field(default_factory=list)

@@ -10,8 +10,8 @@ from coordinator.domain.patches.changed_file import ChangedFile
 from coordinator.domain.patches.file_kinds import is_test_path
 from coordinator.domain.patches.risk import RiskRules, risk_of
 from coordinator.domain.text import counted
+from coordinator.engine.checks.base import Checker, CheckRun
 from coordinator.engine.checks.changes import text_at
-from coordinator.engine.checks.local import Checker, CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.journal.logs import Log, Mark
 from coordinator.workspace.checks.run import Check

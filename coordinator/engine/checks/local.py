@@ -2,92 +2,106 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Protocol
+from dataclasses import replace
 
-from coordinator.domain.checks.coverage import Changed
+from coordinator.domain.checks.hooks import HookRun, title_of
 from coordinator.domain.checks.results import CheckResult, after_rerun, failing, newly_fails
 from coordinator.domain.network import Address
+from coordinator.engine.checks.base import Checked, CheckRun
+from coordinator.engine.checks.cache import CheckCache
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.journal.logs import Log, Mark
 from coordinator.workspace.checks.run import Check, run_checks
 from coordinator.workspace.git.hooks import hook_commands
 from coordinator.workspace.threads import blocking
+from coordinator.workspace.worktrees.worktree import Worktree
 
 # Hears what the sandbox kept failing checks from reaching. It may raise.
 OnBlocked = Callable[[Sequence[Address]], None]
 
 
-@dataclass(frozen=True)
-class CheckRun:
-    commit: str
-    trusted: str  # the commit on which `setup` may use the network
-    checks: tuple[Check, ...]
-    known_failing: tuple[str, ...] = ()  # tests whose failure needs no rerun
-    # To run the repository's commit hooks too: the commit's parent, and the message it will get.
-    hooks: tuple[str, str] | None = None
-    list_artifacts: bool = False
-    changed: Changed = field(default_factory=dict)  # the lines whose coverage to measure
-    only: tuple[str, ...] = ()  # the tests to run; with none, all
-
-
-@dataclass(frozen=True)
-class Checked:
-    results: list[CheckResult]
-    litter: list[str]  # files that the checks left behind, if asked for
-
-
-class Checker(Protocol):
-    async def run(self, run: CheckRun, log: Log) -> Checked:
-        """Raises SetupFailed."""
-
-
 class LocalChecker:
     def __init__(
-        self, pool: WorktreePool, at_once: int, on_blocked: OnBlocked = lambda _: None
+        self,
+        pool: WorktreePool,
+        at_once: int,
+        on_blocked: OnBlocked = lambda _: None,
+        cache: CheckCache | None = None,
     ) -> None:
-        self._pool, self._on_blocked = pool, on_blocked
+        self._pool, self._on_blocked, self._cache = pool, on_blocked, cache
         self._cores = asyncio.Semaphore(at_once)
 
     async def run(self, run: CheckRun, log: Log) -> Checked:
-        """A test that newly fails gets a second run, which starts as clean as the first."""
-        async with self._cores:
-            first = await self._once(run, log)
-            results = list(first.results)
-            doubted = [n for n, each in enumerate(results) if newly_fails(each, run.known_failing)]
-            if doubted:
-                log.line(Mark.NOTICE, "Checking again from a clean checkout, in case it is flaky.")
-                # Without coverage, so that measuring can never be what fails a patch.
-                plain = replace(run, changed={}, list_artifacts=False)
-                second = await self._once(plain, log, count=doubted[-1] + 1)
-                for n in doubted:
-                    results[n] = after_rerun(results[n], second.results[n])
-            return replace(first, results=results)
+        checked = await self._checks(run, log) if run.checks else Checked([], [])
+        if not run.hooks:
+            return checked
+        return replace(checked, results=checked.results + await self._hooks(run, run.hooks, log))
 
-    async def _once(self, run: CheckRun, log: Log, count: int | None = None) -> Checked:
-        """Run the first `count` checks, or all. One may need what those before it build."""
-        pool = self._pool
-        async with pool.lease(run.commit, log, run.trusted) as pooled:
-            spec, hooks = pool.spec(pooled.worktree), []
-            if run.hooks:
-                parent, message = run.hooks
-                arguments = (spec.scratch, parent, run.commit, message)
-                hooks = await blocking(hook_commands, pool.repository, *arguments)
-            checks = dict.fromkeys([*run.checks, *(Check(command, "hook") for command in hooks)])
-            async with pool.sandbox.keep(spec, checks=True) as sandbox:
-                results = await run_checks(
-                    pool.sandbox,
-                    spec,
-                    list(checks)[:count],
-                    timeout=pool.timeout,
-                    junit=pool.rules.junit,
-                    coverage=pool.rules.coverage,
-                    changed=run.changed,
-                    only=run.only,
-                    on_start=lambda command: log.line(Mark.CALL, f"check {command}"),
-                    on_output=log.output,
-                )
-            if failing(results):
-                self._on_blocked(sandbox.blocked)
+    async def _checks(self, run: CheckRun, log: Log) -> Checked:
+        cache = self._cache
+        if cache and not run.fresh and (known := await blocking(cache.get, run)):
+            log.line(Mark.NOTICE, "These very files have had these checks, and the results stand.")
+            return known
+        blocked: list[Address] = []
+        async with self._cores:
+            checked = await self._confirmed(run, log, blocked)
+        if cache and not blocked:
+            await blocking(cache.put, run, checked)
+        return checked
+
+    async def _confirmed(self, run: CheckRun, log: Log, blocked: list[Address]) -> Checked:
+        """A test that newly fails gets a second run, which starts as clean as the first."""
+        first = await self._once(run, log, blocked)
+        results = list(first.results)
+        doubted = [n for n, each in enumerate(results) if newly_fails(each, run.known_failing)]
+        if doubted:
+            log.line(Mark.NOTICE, "Checking again from a clean checkout, in case it is flaky.")
+            # Without coverage, so that measuring can never be what fails a patch. With the
+            # checks before it, since it may need what they build.
+            checks = tuple(dict.fromkeys(run.checks))[: doubted[-1] + 1]
+            plain = replace(run, checks=checks, changed={}, list_artifacts=False)
+            second = await self._once(plain, log, blocked)
+            for n in doubted:
+                results[n] = after_rerun(results[n], second.results[n])
+        return replace(first, results=results)
+
+    async def _once(self, run: CheckRun, log: Log, blocked: list[Address]) -> Checked:
+        async with self._pool.lease(run.commit, log, run.trusted) as pooled:
+            results = await self._in_sandbox(pooled.worktree, run, log, blocked)
             left = await blocking(pooled.worktree.untracked) if run.list_artifacts else []
             return Checked(results, [path for path in left if path not in pooled.setup_files])
+
+    async def _hooks(self, run: CheckRun, hooks: HookRun, log: Log) -> list[CheckResult]:
+        pool = self._pool
+        async with self._cores, pool.lease(run.commit, log, run.trusted) as pooled:
+            scratch = pool.spec(pooled.worktree).scratch
+            commands = await blocking(hook_commands, pool.repository, scratch, run.commit, hooks)
+            checks = tuple(Check(command, "hook") for command in commands)
+            only_hooks = CheckRun(run.commit, run.trusted, checks)
+            results = await self._in_sandbox(pooled.worktree, only_hooks, log, [])
+        return [
+            result.model_copy(update={"command": title_of(name)})
+            for name, result in zip(hooks.names, results, strict=True)
+        ]
+
+    async def _in_sandbox(
+        self, worktree: Worktree, run: CheckRun, log: Log, blocked: list[Address]
+    ) -> list[CheckResult]:
+        pool, spec = self._pool, self._pool.spec(worktree)
+        async with pool.sandbox.keep(spec, checks=True) as sandbox:
+            results = await run_checks(
+                pool.sandbox,
+                spec,
+                run.checks,
+                timeout=pool.timeout,
+                junit=pool.rules.junit,
+                coverage=pool.rules.coverage,
+                changed=run.changed,
+                only=run.only,
+                on_start=lambda command: log.line(Mark.CALL, f"check {command}"),
+                on_output=log.output,
+            )
+        if failing(results):
+            blocked += sandbox.blocked
+            self._on_blocked(sandbox.blocked)
+        return results

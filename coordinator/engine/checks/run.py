@@ -5,18 +5,32 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
+from coordinator.domain.checks.hooks import HookRun, refusal
 from coordinator.domain.checks.projects import unaffected_checks
 from coordinator.domain.checks.results import CheckResult, describe, failing
 from coordinator.domain.session import events as ev
-from coordinator.engine.checks.local import Checker, CheckRun
+from coordinator.engine.checks.base import Checker, CheckRun
+from coordinator.engine.checks.cache import CheckCache
 from coordinator.journal.logs import BRANCH_LOG, Log, Mark
 from coordinator.journal.recorder import Recorder
 from coordinator.workspace.checks.run import Check
+from coordinator.workspace.git.hooks import installed_hooks
+from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.threads import blocking
 
 
 class SessionChecks:
-    def __init__(self, recorder: Recorder, checker: Checker) -> None:
-        self._recorder, self._state, self.checker = recorder, recorder.state, checker
+    def __init__(
+        self,
+        recorder: Recorder,
+        repository: Repository,
+        checker: Checker,
+        idle_checker: Checker,
+        cache: CheckCache,
+    ) -> None:
+        """`idle_checker` has worktrees of its own, so that no real check waits for it."""
+        self._recorder, self._state, self._repository = recorder, recorder.state, repository
+        self.checker, self.idle_checker, self.cache = checker, idle_checker, cache
         # By commit, so that two jobs that need the same results run the checks once.
         self._running: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -25,6 +39,13 @@ class SessionChecks:
         spared = unaffected_checks(self._state.projects or [], changed) if changed else set()
         project = (Check(each) for each in self._state.start.rules.check if each not in spared)
         return (*project, *(Check(command, "task") for command in own))
+
+    async def hooks(self, parent: str, message: str) -> HookRun | None:
+        """The repository's, less those that failed before any patch."""
+        installed = await blocking(installed_hooks, self._repository)
+        broken = self._state.failing_hooks or []
+        names = tuple(name for name in installed if not refusal(broken, name))
+        return HookRun(parent, message, names) if names else None
 
     def has_run_all(self, commit: str) -> bool:
         """In a repository of several projects, a patch may have had only some of the checks."""
@@ -49,10 +70,12 @@ class SessionChecks:
                 )
         return [result for result in self._recorder.results(commit) if result.origin == "project"]
 
-    async def run(self, run: CheckRun, log: Log, task: str | None = None) -> list[CheckResult]:
+    async def run(
+        self, run: CheckRun, log: Log, task: str | None = None, checker: Checker | None = None
+    ) -> list[CheckResult]:
         """Run the checks and record their results."""
         began = time.monotonic()
-        checked = await self.checker.run(run, log)
+        checked = await (checker or self.checker).run(run, log)
         seconds = time.monotonic() - began
         self._recorder.record(
             ev.ChecksFinished(task=task, commit=run.commit, seconds=seconds, **vars(checked))

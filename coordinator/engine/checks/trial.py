@@ -13,7 +13,9 @@ from coordinator.domain.checks.projects import (
 )
 from coordinator.domain.network import Address
 from coordinator.domain.text import clipped
-from coordinator.engine.checks.local import Checked, CheckRun, LocalChecker
+from coordinator.engine.checks.base import Checked, CheckRun
+from coordinator.engine.checks.cache import CheckCache
+from coordinator.engine.checks.local import LocalChecker
 from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
 from coordinator.journal.logs import Log, Mark
 from coordinator.workspace.checks.detect import find_projects
@@ -28,6 +30,7 @@ class Trial:
     commit: str
     log: Log
     keep_setup: bool  # the person gave `setup`, so only the check is sought
+    cache: CheckCache | None = None
     _runs: list[tuple[Recipe, Checked]] = field(default_factory=list)
 
     async def detected(self) -> list[Project]:
@@ -72,7 +75,8 @@ class Trial:
         run = CheckRun(self.commit, self.commit, checks, list_artifacts=True)
         blocked: list[Address] = []
         try:
-            checked = await LocalChecker(self.pool, 1, blocked.extend).run(run, self.log)
+            checker = LocalChecker(self.pool, 1, blocked.extend, self.cache)
+            checked = await checker.run(run, self.log)
         except SetupFailed as failure:
             summary, output = f"`{recipe.setup}` fails", clipped(str(failure), 2000)
             return Attempt(recipe=recipe, outcome="setup failed", summary=summary, output=output)

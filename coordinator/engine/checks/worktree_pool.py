@@ -3,6 +3,7 @@
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -56,6 +57,17 @@ class WorktreePool:
     @property
     def setup_builds(self) -> bool:
         return self.setup.may_build
+
+    def another(self, name: str) -> "WorktreePool":
+        """One with the same setup, and worktrees of its own."""
+        other = copy(self)
+        other.name, other._idle, other._held_a_patch = name, [], True
+        return other
+
+    def discard(self, name: str) -> None:
+        """Blocks. For a worktree that holds nobody's work."""
+        self.worktree(name).remove(save_as=None)
+        delete(self.scratch / name)
 
     def worktree(self, name: str) -> Worktree:
         return Worktree(self.repository, self.worktrees / name)

@@ -16,6 +16,7 @@ from coordinator.engine.context import SessionContext
 from coordinator.engine.jobs.baseline import baseline
 from coordinator.engine.jobs.choose import choose
 from coordinator.engine.jobs.cleanup import clean_up
+from coordinator.engine.jobs.hunks import try_hunks
 from coordinator.engine.jobs.land import land
 from coordinator.engine.jobs.merge import merge
 from coordinator.engine.jobs.plan import plan
@@ -37,6 +38,7 @@ JOBS = {
     "report": report,
     "land": land,
     "tidy": clean_up,
+    "hunks": try_hunks,
 }
 HEADLINES: dict[type[Exception], str] = {
     SetupFailed: "The environment is broken: setup fails",

@@ -4,14 +4,19 @@ import re
 from pathlib import PurePosixPath
 
 from coordinator.domain.checks.broken_environment import Fault, diagnose
+from coordinator.domain.checks.excerpt import excerpt
+from coordinator.domain.checks.hooks import failing_without_a_patch
 from coordinator.domain.patches.scope import outside
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import FailureRequest, Job
 from coordinator.domain.session.state import State
 from coordinator.domain.text import first_line
+from coordinator.engine.checks.base import CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.engine.context import SessionContext
 from coordinator.engine.jobs.find_checks import find_checks
+from coordinator.journal.logs import BRANCH_LOG
+from coordinator.workspace.threads import blocking
 
 NOT_EXECUTABLE = 126
 FROZEN = "A change to `check`, `setup` or `copy` takes a new session."
@@ -28,6 +33,8 @@ async def baseline(ctx: SessionContext, job: Job) -> None:
         results = await ctx.checks.results_at(state.start.base)
     except SetupFailed as failure:
         raise SetupFailed(f"{failure}\n{SETUP_ADVICE}", failure.had_network) from None
+    if state.failing_hooks is None:
+        await _try_hooks(ctx)
     if not state.plans:
         return
     faults = [fault.message for fault in diagnose(results) if not _will_be_fixed(state, fault)]
@@ -38,6 +45,11 @@ async def baseline(ctx: SessionContext, job: Job) -> None:
         for result in results
         if result.timed_out or result.exit_code == NOT_EXECUTABLE
     )
+    faults += (
+        f"The {hook.command} fails. If you go on, it is left out of the checks. It said:\n"
+        + excerpt(hook.output.strip(), 1500)
+        for hook in state.failing_hooks or ()
+    )
     if faults:
         summary = (
             "The environment is broken: the checks cannot run as they should, before any patch."
@@ -45,6 +57,15 @@ async def baseline(ctx: SessionContext, job: Job) -> None:
         request = FailureRequest(job=job, summary=summary, reasons=[*faults, ADVICE])
         ctx.recorder.wait_for(request)
     ctx.record(ev.BaselineAccepted())
+
+
+async def _try_hooks(ctx: SessionContext) -> None:
+    """As if the starting commit were made again, with nothing staged."""
+    base = ctx.state.start.base
+    if hooks := await ctx.checks.hooks(base, await blocking(ctx.repository.message, base)):
+        run = CheckRun(base, base, (), hooks=hooks)
+        checked = await ctx.checks.checker.run(run, ctx.log(BRANCH_LOG))
+        ctx.record(ev.HooksTried(failing=failing_without_a_patch(checked.results)))
 
 
 def _will_be_fixed(state: State, fault: Fault) -> bool:

@@ -23,7 +23,7 @@ DETECTORS = ("detector.1", "detector.2")  # the second hears how the first one's
 async def find_checks(ctx: SessionContext, job: Job) -> None:
     state, log, began = ctx.state, ctx.log(BRANCH_LOG), time.monotonic()
     base = state.start.base
-    trial = Trial(ctx.pool, base, log, keep_setup="setup" not in state.start.detected)
+    trial = Trial(ctx.pool, base, log, "setup" not in state.start.detected, ctx.checks.cache)
 
     def choose(projects: list[Project]) -> None:
         ctx.record(ev.ChecksChosen(**vars(trial.choice(projects)), projects=projects))

@@ -10,8 +10,8 @@ from coordinator.domain.lifecycle.schedule import merge_queue
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Job
 from coordinator.domain.session.state import Patch, State, TaskState
+from coordinator.engine.checks.base import CheckRun
 from coordinator.engine.checks.compare import comparable
-from coordinator.engine.checks.local import CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.engine.context import SessionContext
 from coordinator.engine.task.base import tree_on

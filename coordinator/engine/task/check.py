@@ -8,6 +8,7 @@ from coordinator.domain.checks import hooks
 from coordinator.domain.checks.broken_environment import diagnose
 from coordinator.domain.checks.coverage import Changed, changed_code, with_coverage
 from coordinator.domain.checks.evidence import weigh
+from coordinator.domain.checks.nearest import nearest_tests
 from coordinator.domain.checks.results import CheckResult, Evidence, Risk, failing
 from coordinator.domain.command_policy import Verdict
 from coordinator.domain.lifecycle.failures import fail_task, send_back
@@ -17,9 +18,10 @@ from coordinator.domain.patches.risk import RiskRules
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.state import Candidate, State, TaskState
 from coordinator.engine.checks.assess import Assessment
+from coordinator.engine.checks.base import CheckRun
 from coordinator.engine.checks.changes import changed_files
 from coordinator.engine.checks.compare import comparable
-from coordinator.engine.checks.local import CheckRun
+from coordinator.engine.checks.nearest import NearestFirst
 from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
 from coordinator.engine.context import SessionContext
 from coordinator.engine.task.left_out import last_left_out
@@ -88,11 +90,13 @@ async def _results(
         trusted=patch.trusted,
         checks=ctx.checks.commands(task.spec.checks, patch.submitted.paths),
         known_failing=tuple(failing(before)),
-        hooks=(patch.base, commit_message(task, patch.submitted.delivery)),
+        hooks=await ctx.checks.hooks(patch.base, commit_message(task, patch.submitted.delivery)),
         changed=changed,
     )
+    nearest = nearest_tests(before, patch.submitted.paths, _broken_last_time(work))
+    checker = NearestFirst(ctx.checks.checker, patch.base, nearest) if nearest else None
     try:
-        return await ctx.checks.run(run, log, task.id)
+        return await ctx.checks.run(run, log, task.id, checker)
     except SetupFailed as failure:
         if failure.had_network:  # on the base, so it is the environment's fault
             raise
@@ -103,6 +107,11 @@ async def _results(
         return await ctx.checks.run(replace(run, trusted=patch.commit), log, task.id)
     except SetupFailed as failure:
         raise BreaksSetup(failure) from None
+
+
+def _broken_last_time(work: Candidate) -> list[str]:
+    earlier = (patch.evidence for patch in work.patches[-2:-1] if patch.evidence)
+    return [name for evidence in earlier for name in evidence.labelled("broken")]
 
 
 def _permit_checks(

@@ -66,7 +66,7 @@ async def _reuse(ctx: SessionContext, work: Candidate) -> tuple[PooledWorktree, 
     """Its worktree, with all that was in it made safe, and what to tell the executor."""
     worktree, earlier = ctx.pool.worktree(work.agent), work.worktree
     if not earlier:
-        return PooledWorktree(worktree), []
+        return await ctx.warm.take(work.agent) or PooledWorktree(worktree), []
     if not worktree.exists():
         ref = ctx.recorder.folder.ref(f"saved/{work.agent}")  # git may only have forgotten it
         await blocking(worktree.remove, save_as=ref, leave_out=earlier.leave_out)

@@ -9,11 +9,10 @@ import shutil
 from pathlib import Path
 from shlex import quote
 
+from coordinator.domain.checks.hooks import HOOKS, HookRun
 from coordinator.workspace.git.command import hash_of
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.paths import delete, read_line, write_line
-
-_HOOKS = ("pre-commit", "commit-msg")
 
 _SCRIPT = """\
 set -e
@@ -34,22 +33,22 @@ repositoryFormatVersion = 1
 objectFormat = {hash}"""
 
 
-def hook_commands(
-    repository: Repository, folder: Path, base: str, commit: str, message: str
-) -> list[str]:
-    """To be run in a clean worktree at commit. What they need is put under folder."""
+def installed_hooks(repository: Repository) -> list[str]:
     source = _hooks_folder(repository)
-    names = [name for name in _HOOKS if os.access(source / name, os.X_OK)]
-    if not names:
-        return []
+    return [name for name in HOOKS if os.access(source / name, os.X_OK)]
+
+
+def hook_commands(repository: Repository, folder: Path, commit: str, run: HookRun) -> list[str]:
+    """To be run in a clean worktree at commit. What they need is put under folder."""
     scratch = folder / f"hooks-{commit[:12]}"
     delete(scratch)
-    _borrow_git_dir(repository, scratch / "git", base)
-    (scratch / "git/COMMIT_EDITMSG").write_text(message.rstrip("\n") + "\n", "utf-8", "replace")
-    hooks = _provide(repository, source, commit, scratch)
+    _borrow_git_dir(repository, scratch / "git", run.parent)
+    message = run.message.rstrip("\n") + "\n"
+    (scratch / "git/COMMIT_EDITMSG").write_text(message, "utf-8", "replace")
+    hooks = _provide(repository, _hooks_folder(repository), commit, scratch)
     script = _SCRIPT.format(scratch=quote(str(scratch)), hooks=quote(hooks), commit=quote(commit))
     write_line(scratch / "run", script)
-    return [f"sh {quote(str(scratch / 'run'))} {name}" for name in names]
+    return [f"sh {quote(str(scratch / 'run'))} {name}" for name in run.names]
 
 
 def _hooks_folder(repository: Repository) -> Path:

@@ -35,6 +35,10 @@ class Sandbox:
         if allowlist().addresses and not backend.confinement.network:
             self.gaps += ("commands are not held to `allow_hosts` and `local_ports`",)
 
+    def fingerprint(self) -> object:
+        """Blocks. It differs when a command may behave differently."""
+        return [self.name, self._shared.host.fingerprint()]
+
     @asynccontextmanager
     async def keep(self, spec: SandboxSpec, *, checks: bool = False) -> AsyncIterator[KeptSandbox]:
         """Until the block ends, commands with this scratch folder share a sandbox and its services.

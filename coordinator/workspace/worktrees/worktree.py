@@ -36,12 +36,12 @@ _CONFIG = {
 class Worktree:
     def __init__(self, repository: Repository, path: Path) -> None:
         self.path = path
-        self._repository = repository
+        self.repository = repository
 
     @cached_property
     def git(self) -> Git:
         """Others use it only to read, as with `grep` and `ls-files`."""
-        offline = {"lfs.url": self._repository.location.git_dir.as_uri()}
+        offline = {"lfs.url": self.repository.location.git_dir.as_uri()}
         git = Git(self._registration.git_dir, self._real_path, _CONFIG | offline)
         return git.with_index(self._index)
 
@@ -55,7 +55,7 @@ class Worktree:
 
     def copy_in(self, globs: Sequence[str]) -> list[str]:
         """Copy the ignored files and folders that match from the user's checkout."""
-        return copy_ignored(self._repository, globs, self.path) if globs else []
+        return copy_ignored(self.repository, globs, self.path) if globs else []
 
     def untracked(self) -> list[str]:
         """Ignored paths too. A folder with nothing tracked in it is one path."""
@@ -132,7 +132,7 @@ class Worktree:
 
         `safe` is a tree that is kept elsewhere, and so needs no saving.
         """
-        saved = self._repository.resolve(save_as) if save_as else None
+        saved = self.repository.resolve(save_as) if save_as else None
         if save_as and is_folder(self.path):
             saved = self._save(save_as, saved, leave_out, safe)
         self._discard()
@@ -151,7 +151,7 @@ class Worktree:
 
     @cached_property
     def _registration(self) -> Registration:
-        return Registration(self._repository, self._real_path)
+        return Registration(self.repository, self._real_path)
 
     @property
     def _index(self) -> Path:
@@ -177,7 +177,7 @@ class Worktree:
         self.git.run("clean", "-ffdxq", *excluding(named, spared))
 
     def _settle(self, base: str) -> None:
-        fill_submodules(self.git, self._repository.location.root, self._registration.git_dir)
+        fill_submodules(self.git, self.repository.location.root, self._registration.git_dir)
         self._registration.link()
         self._registration.publish(self._index)
         write_line(self._base_file, base)
@@ -191,21 +191,21 @@ class Worktree:
     ) -> str:
         self.checkout(ours, setup_files=setup_files)
         self._registration.follow_sparse_checkout(theirs, theirs)
-        return combine(self._repository, self.git, how, theirs)
+        return combine(self.repository, self.git, how, theirs)
 
     def _save(
         self, ref: str, earlier: str | None, leave_out: Sequence[str], safe: str | None
     ) -> str | None:
         if not (base := read_line(self._base_file)):  # half made, or its git directory is gone
-            base = self._repository.empty_commit()
+            base = self.repository.empty_commit()
             self._registration.add(base)
         make_writable(self.path)
         tree = self.snapshot(leave_out=leave_out)
         parents = [base, earlier] if earlier else [base]
-        if tree == safe or tree in map(self._repository.tree, parents):
+        if tree == safe or tree in map(self.repository.tree, parents):
             return earlier
-        saved = self._repository.commit(tree, parents, f"Keep unmerged work of {self.path.name}")
-        self._repository.keep(ref, saved)
+        saved = self.repository.commit(tree, parents, f"Keep unmerged work of {self.path.name}")
+        self.repository.keep(ref, saved)
         return saved
 
     def _discard(self) -> None:

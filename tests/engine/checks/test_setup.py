@@ -8,7 +8,8 @@ import pytest
 
 from coordinator.domain.errors import UsageError
 from coordinator.domain.settings import FrozenSettings, Settings
-from coordinator.engine.checks.local import CheckRun, LocalChecker
+from coordinator.engine.checks.base import CheckRun
+from coordinator.engine.checks.local import LocalChecker
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.engine.wiring import sandbox_for
 from coordinator.journal.folder import SessionFolder

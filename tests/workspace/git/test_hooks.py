@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from coordinator.workspace.git.hooks import hook_commands
+from coordinator.domain.checks.hooks import HookRun
+from coordinator.workspace.git.hooks import hook_commands, installed_hooks
 from coordinator.workspace.worktrees.worktree import Worktree
 from tests.support.sandboxes import GUARDED, machine_under
 
@@ -15,7 +16,10 @@ def run_hooks(repo, repository, worktree, agent, tmp_path):
         worktree.checkout(repo.head)
         agent.write(files)
         worktree.checkout(commit := repository.commit(worktree.snapshot(), [repo.head], "Patch"))
-        commands = hook_commands(repository, tmp_path / "tmp dir", repo.head, commit, message)
+        hooks = HookRun(repo.head, message, tuple(installed_hooks(repository)))
+        commands = (
+            hook_commands(repository, tmp_path / "tmp dir", commit, hooks) if hooks.names else []
+        )
         return [subprocess.run(c, shell=True, cwd=worktree.path).returncode for c in commands]
 
     return run
@@ -63,6 +67,7 @@ async def test_hooks_work_in_the_sandbox(
     script(repo.path / ".git/hooks/pre-commit", "git add . && git diff --cached --name-only")
     with machine_under(tmp_path, monkeypatch) as machine:
         Worktree(repository, machine.worktree).create(commit)
-        [command] = hook_commands(repository, machine.scratch, repo.head, commit, "Subject")
+        hooks = HookRun(repo.head, "Subject", ("pre-commit",))
+        [command] = hook_commands(repository, machine.scratch, commit, hooks)
         outcome = await machine.run(backend, command, readable=(repository.location.git_dir,))
     assert outcome.output == "new.txt\n"

@@ -1,6 +1,7 @@
 """Finding out how the project is set up and tested."""
 
 from coordinator.domain.checks.projects import Project
+from coordinator.domain.checks.results import CheckResult
 from coordinator.domain.session.events.session import SessionEvent
 
 
@@ -24,3 +25,9 @@ class NamesCompared(SessionEvent):
 
     commit: str
     unstable: list[str]  # how those names begin
+
+
+class HooksTried(SessionEvent):
+    """The commit hooks ran on the starting commit."""
+
+    failing: list[CheckResult]  # if the person goes on, these are left out of the checks

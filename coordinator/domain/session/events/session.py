@@ -126,7 +126,7 @@ class PlanProposed(SessionEvent):
 
 
 class PlanApproved(SessionEvent):
-    pass
+    suffix: int | None = None  # of its executors' ids; by default, this event's number
 
 
 class PlanRejected(SessionEvent):
@@ -138,6 +138,7 @@ class ChecksFinished(SessionEvent):
     results: list[CheckResult]
     seconds: float
     litter: list[str] = []  # what the baseline left behind, which is no part of any patch
+    reused: bool = False  # from an earlier run on the same files
 
 
 class BaselineAccepted(SessionEvent):

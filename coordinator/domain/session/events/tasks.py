@@ -89,6 +89,21 @@ class PatchReviewed(CandidateEvent):
     review: Review
 
 
+class HunkTried(CandidateEvent):
+    """The tests ran on a waiting patch with one of its hunks undone."""
+
+    commit: str
+    path: str
+    hunk: int  # its position in that file's diff
+    noticed: bool
+    seconds: float
+
+
+class HunksFinished(CandidateEvent):
+    commit: str
+    untried: int  # hunks of code that the budget did not reach
+
+
 class PatchApproved(CandidateEvent):
     commit: str
 

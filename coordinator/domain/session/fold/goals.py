@@ -33,4 +33,4 @@ def _start_afresh(state: State, text: str, point: ev.StartingPoint) -> None:
     state.start = state.start.model_copy(update={"goal": text, "attachments": [], **dict(point)})
     state.goal.tasks, state.tasks, state.replaced = state.tasks, {}, {}
     state.plans, state.history, state.corrections = [], [], []
-    state.report, state.baseline_accepted = None, False
+    state.report, state.failing_hooks, state.baseline_accepted = None, None, False

@@ -40,10 +40,10 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
         case ev.PlanRequested():
             _request_plan(state, event)
         case ev.PlanProposed():
-            state.phase, state.proposal = "awaiting_plan", event
+            state.phase, state.proposal, state.proposed_at = "awaiting_plan", event, state.seq
         case ev.PlanApproved():
             assert state.proposal
-            adopt_plan(state, state.proposal.plan)
+            adopt_plan(state, state.proposal.plan, event.suffix)
         case ev.PlanRejected():
             end_planning(state)
             state.phase = "reported" if state.report else "working"
@@ -54,11 +54,13 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
             state.check_artifacts += event.litter
         case ev.NamesCompared():
             state.unstable_names[event.commit] = event.unstable
+        case ev.HooksTried():
+            state.failing_hooks = event.failing
         case ev.BaselineAccepted():
             state.baseline_accepted = True
         case ev.BaselineDiscarded():
             state.checked.pop(state.start.base, None)
-            state.projects = None
+            state.projects = state.failing_hooks = None
         case ev.ReportWritten():
             state.phase, state.report = "reported", event.report
         case ev.LandingApproved():
@@ -105,12 +107,13 @@ def _request_plan(state: State, event: ev.PlanRequested) -> None:
         state.replans += 1
 
 
-def adopt_plan(state: State, plan: Plan) -> None:
+def adopt_plan(state: State, plan: Plan, suffix: int | None = None) -> None:
     kept = state.kept_tasks
     for task in state.replaceable_tasks:
         task.work.phase = "replaced"
         state.replaced[task.id] = state.tasks.pop(task.id)
-    state.tasks |= {spec.id: new_task(state, spec) for spec in plan.tasks if spec.id not in kept}
+    new = (spec for spec in plan.tasks if spec.id not in kept)
+    state.tasks |= {spec.id: new_task(state, spec, suffix) for spec in new}
     state.plans.append(plan)
     state.corrections += state.plan_corrections
     state.phase = "working"

@@ -6,10 +6,11 @@ from coordinator.domain.session.plan import Task
 from coordinator.domain.session.state import BranchCommit, Candidate, Patch, State, TaskState
 
 
-def new_task(state: State, spec: Task) -> TaskState:
+def new_task(state: State, spec: Task, suffix: int | None = None) -> TaskState:
     count = spec.candidates or state.start.rules.candidates
     names = [spec.id] if count == 1 else [f"{spec.id}.{n + 1}" for n in range(count)]
-    candidates = [Candidate(spec.id, n, f"{name}-{state.seq}") for n, name in enumerate(names)]
+    ids = [f"{name}-{suffix or state.seq}" for name in names]
+    candidates = [Candidate(spec.id, n, id) for n, id in enumerate(ids)]
     return TaskState(spec, spec.scope, candidates, chosen=0 if count == 1 else None)
 
 
@@ -98,6 +99,10 @@ def apply_to_candidate(state: State, event: ev.CandidateEvent) -> None:
                 work.phase = "competing" if task.chosen is None else "reviewing"
         case ev.PatchReviewed():
             work.patches[-1].reviews[event.role] = event.review
+        case ev.HunkTried():
+            work.patches[-1].hunks.append(event)
+        case ev.HunksFinished():
+            work.patches[-1].untried_hunks = event.untried
         case ev.PatchApproved():
             work.patches[-1].approved, work.phase = state.seq, "queued"
         case ev.AmendmentRequested():

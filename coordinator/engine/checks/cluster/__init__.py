@@ -6,7 +6,9 @@ from importlib.util import find_spec
 
 from coordinator.domain.errors import UsageError
 from coordinator.domain.settings import Settings
-from coordinator.engine.checks.local import Checker, LocalChecker, OnBlocked
+from coordinator.engine.checks.base import Checker
+from coordinator.engine.checks.cache import CheckCache
+from coordinator.engine.checks.local import LocalChecker, OnBlocked
 from coordinator.engine.checks.worktree_pool import WorktreePool
 
 NO_DASK = (
@@ -19,8 +21,9 @@ async def checker_for(
     pool: WorktreePool,
     stack: AsyncExitStack,
     on_blocked: OnBlocked = lambda _: None,
+    cache: CheckCache | None = None,
 ) -> Checker:
-    local = LocalChecker(pool, settings.max_checks or os.cpu_count() or 1, on_blocked)
+    local = LocalChecker(pool, settings.max_checks or os.cpu_count() or 1, on_blocked, cache)
     if not settings.cluster:
         return local
     if not find_spec("distributed"):

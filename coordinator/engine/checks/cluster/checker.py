@@ -1,13 +1,12 @@
 """The engine's side of a check on a cluster: what travels, and what stays here."""
 
 import asyncio
-import tempfile
 import uuid
 from contextlib import nullcontext, suppress
 from dataclasses import replace
-from pathlib import Path
 
 from coordinator.domain.settings import FrozenSettings, Limits
+from coordinator.engine.checks.base import Checked, Checker, CheckRun
 from coordinator.engine.checks.cluster import worker
 from coordinator.engine.checks.cluster.client import (
     PARTING_SECONDS,
@@ -16,11 +15,9 @@ from coordinator.engine.checks.cluster.client import (
     WorkerFailed,
 )
 from coordinator.engine.checks.cluster.messages import PATIENCE, VERSION, CheckConfig
-from coordinator.engine.checks.local import Checked, Checker, CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed, WorktreePool
 from coordinator.journal.logs import Log, Mark
 from coordinator.workspace.git.bundles import bundle, left_behind, origin_of
-from coordinator.workspace.git.hooks import hook_commands
 from coordinator.workspace.threads import blocking
 
 RULES_THAT_TRAVEL = {"setup", "junit", "coverage", "hide", "pass_env", "services"}
@@ -37,6 +34,8 @@ class ClusterChecker:
         self._turns = asyncio.Semaphore(limits.max_checks) if limits.max_checks else nullcontext()
 
     async def run(self, run: CheckRun, log: Log) -> Checked:
+        if not run.checks:
+            return await self._local.run(run, log)
         if needed := await blocking(self._needed_from_here, run):
             log.line(Mark.NOTICE, f"The checks run on this machine: {needed} do not travel.")
             return await self._local.run(run, log)
@@ -45,7 +44,7 @@ class ClusterChecker:
                 lambda remote: self._run_on(remote, replace(run, hooks=None), log),
                 tell=lambda text: log.line(Mark.NOTICE, text),
             )
-        if not await blocking(self._has_hooks, run):
+        if not run.hooks:
             return checked
         log.line(Mark.NOTICE, "The commit hooks run on this machine.")
         hooks = await self._local.run(replace(run, checks=(), list_artifacts=False), log)
@@ -55,13 +54,6 @@ class ClusterChecker:
         if self._rules.copied:
             return "the files named by `copy`"
         return left_behind(self._repository, run.commit)
-
-    def _has_hooks(self, run: CheckRun) -> bool:
-        if not run.hooks:
-            return False
-        parent, message = run.hooks
-        with tempfile.TemporaryDirectory() as folder:
-            return bool(hook_commands(self._repository, Path(folder), parent, run.commit, message))
 
     async def _run_on(self, remote: Remote, run: CheckRun, log: Log) -> Checked:
         config, ticket = self._config(run), uuid.uuid4().hex

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from coordinator.domain.settings import FrozenSettings, Limits
-from coordinator.engine.checks.local import Checked
+from coordinator.engine.checks.base import Checked
 from coordinator.journal.logs import Mark
 from coordinator.workspace.git.bundles import Origin
 

@@ -13,9 +13,9 @@ from typing import Any
 from distributed import Worker
 
 from coordinator.domain.errors import UsageError
+from coordinator.engine.checks.base import Checked, CheckRun
 from coordinator.engine.checks.cluster.messages import PATIENCE, VERSION, CheckConfig, CheckProgress
 from coordinator.engine.checks.cluster.worker_sandbox import WorkerSandbox
-from coordinator.engine.checks.local import Checked, CheckRun
 from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.journal.logs import Log, Mark
 from coordinator.workspace.git.bundles import Mirror, Origin

@@ -19,6 +19,9 @@ DROPPED = re.compile(
     | BASH_ENV | ENV | BASH_FUNC_.* | CDPATH | SHELLOPTS | PYTHONINSPECT""",
     re.VERBOSE,
 )
+PER_TERMINAL = re.compile(
+    r"_|SHLVL|PWD|COLUMNS|LINES|WINDOWID|.*_(SESSION|SESSION_ID|WINDOW_ID|PANE|PID|TTY|SCREEN)"
+)
 UNATTENDED = {
     **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER"), "cat"),
     **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "false"),

@@ -1,10 +1,12 @@
 """What this machine shows to a command: worked out once, then fitted to each sandbox."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from coordinator.workspace.paths import modification_times
 from coordinator.workspace.sandbox.machine import home, indexes
-from coordinator.workspace.sandbox.machine.environment import inherited
+from coordinator.workspace.sandbox.machine.environment import PER_TERMINAL, inherited
 from coordinator.workspace.sandbox.machine.packages import PackageCache
 from coordinator.workspace.sandbox.machine.toolchain import Toolchain
 from coordinator.workspace.sandbox.processes.channel import NEEDED
@@ -56,6 +58,14 @@ class Host:
             ("write" if spec.network else "read", [self._packages.downloads]),
             ("write", real([spec.scratch, *temps, *spec.opened])),
         )
+
+    def fingerprint(self) -> object:
+        """Blocks. The variables that commands inherit, and when their tools last changed."""
+        variables = sorted(
+            item for item in self._env.items() if not PER_TERMINAL.fullmatch(item[0])
+        )
+        programs = map(Path, os.get_exec_path(self._env))
+        return [ascii(variables), modification_times([*programs, *self._tools.installed])]
 
     def furnish_home(self, spec: SandboxSpec) -> None:
         def no_secret(path: Path) -> bool:

@@ -55,6 +55,8 @@ class Toolchain:
         self._roots += _roots_of_installed_copies(checkout, map(Path, python.path))
         self._modules = {name: path for name, path in modules.items() if self._is_source(path)}
         self._source_bins = [entry for entry in real(self._path) if self._is_source(entry)]
+        packages = (path for path in map(Path, python.path) if not self._is_source(path.resolve()))
+        self.installed = [*self._path, *packages]
         self.readable = [
             *_installations(self._path),
             *named_by(TOOL_HOMES),

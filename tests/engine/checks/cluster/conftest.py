@@ -3,8 +3,8 @@ from contextlib import AsyncExitStack
 import pytest
 
 from coordinator.domain.settings import Settings
+from coordinator.engine.checks.base import CheckRun
 from coordinator.engine.checks.cluster import checker_for
-from coordinator.engine.checks.local import CheckRun
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.journal.logs import Log
 from coordinator.workspace.checks.run import Check

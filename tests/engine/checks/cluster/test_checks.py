@@ -9,6 +9,7 @@ import psutil
 import pytest
 from watchfiles import awatch
 
+from coordinator.domain.checks.hooks import HookRun
 from coordinator.engine.checks.worktree_pool import SetupFailed
 
 WHERE = "echo ${WORKER:-here}"
@@ -108,7 +109,7 @@ async def test_hooks_run_here_after_the_checks_ran_there(engine, dask):
     (engine.repo.path / ".git/hooks/pre-commit").chmod(0o755)
     await engine.connect(dask.address)
 
-    checked = await engine.check(WHERE, hooks=(parent, "Raise the price"))
+    checked = await engine.check(WHERE, hooks=HookRun(parent, "Raise the price", ("pre-commit",)))
 
     found = [(result.origin, result.output, result.exit_code) for result in checked.results]
     assert found == [("project", "far\n", 0), ("hook", "here\n", 1)]

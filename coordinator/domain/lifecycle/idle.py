@@ -1,0 +1,47 @@
+"""Work for cores that have nothing else to do. It gives way to any check."""
+
+from collections.abc import Collection
+
+from coordinator.domain.session.requests import Job
+from coordinator.domain.session.state import Candidate, Patch, State
+from coordinator.domain.text import counted, listing
+
+HUNKS = Job("hunks")
+NEEDS_THE_CORES = ("preparing", "amending", "checking")
+
+
+def patch_to_probe(state: State) -> Candidate | None:
+    """The oldest waiting patch whose hunks have not all been tried."""
+    waiting = (state.tasks[str(r.task)].work for r in state.requests.values() if r.kind == "patch")
+    return next((work for work in waiting if _worth_probing(work.patches[-1])), None)
+
+
+def is_idle(state: State, other_jobs: Collection[Job]) -> bool:
+    if any(job.kind in ("baseline", "merge", "undo", "land") for job in other_jobs):
+        return False
+    working = (job for job in other_jobs if job.kind == "work" and job.task in state.tasks)
+    phases = (state.tasks[str(job.task)].candidates[job.candidate].phase for job in working)
+    return not any(phase in NEEDS_THE_CORES for phase in phases)
+
+
+def idle_job(state: State, other_jobs: Collection[Job]) -> Job | None:
+    wanted = state.limits.hunk_budget and not state.end and patch_to_probe(state)
+    return HUNKS if wanted and is_idle(state, other_jobs) else None
+
+
+def hunk_lines(patch: Patch) -> list[str]:
+    """What is known so far, in short lines led by ✓ or !."""
+    unnoticed = [f"{h.path} (hunk {h.hunk + 1})" for h in patch.hunks if not h.noticed]
+    tried, untried = counted(len(patch.hunks), "hunk"), patch.untried_hunks
+    lines = []
+    if unnoticed:
+        lines.append(f"! no test notices if this is undone: {listing(unnoticed, 5)}")
+    elif patch.hunks:
+        lines.append(f"✓ a test fails without each hunk tried ({tried})")
+    if untried:
+        lines.append(f"! {counted(untried, 'hunk')} not tried")
+    return lines
+
+
+def _worth_probing(patch: Patch) -> bool:
+    return patch.untried_hunks is None and bool(patch.evidence and patch.evidence.passed_tests)
