@@ -10,7 +10,14 @@ COMMANDS: dict[str, list[Command]] = {
     "Work": [run.start, run.resume, run.run, ask.ask, remember.remember, run.demo],
     "Answer": [answer.approve, answer.reply, answer.reject],
     "Steer": [answer.say, answer.cancel, answer.retry, answer.undo, answer.stop, answer.end],
-    "Read": [inspect.status, inspect.sessions, inspect.diff, inspect.logs, inspect.report],
+    "Read": [
+        inspect.status,
+        inspect.sessions,
+        inspect.diff,
+        inspect.logs,
+        inspect.report,
+        inspect.shell,
+    ],
     "Measure": [eval.stats],
     "Upkeep": [maintain.init, maintain.doctor, maintain.gc, maintain.audit, maintain.export],
 }

@@ -37,6 +37,8 @@ SETTING_FLAGS = {
     "choose": "How a candidate is picked: judge or vote.",
     "cluster": "A Dask scheduler's address, to run checks there.",
     "work_ahead": "Start tasks on patches that still wait for you.",
+    "landing": "How the result lands: rebase, squash or merge.",
+    "hunk_budget": "Seconds of idle time for trying a waiting patch's hunks; 0 for none.",
     "max_parallel": "Agents at work at once.",
     "max_checks": "Commits checked at once.",
     "max_unreviewed": "Patches waiting before no new task starts.",

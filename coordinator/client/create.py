@@ -18,7 +18,7 @@ from coordinator.domain.secrets import masked
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold import fold
 from coordinator.domain.session.plan import Plan, plan_faults
-from coordinator.domain.text import visible
+from coordinator.domain.text import first_line, visible
 from coordinator.journal import database
 from coordinator.journal.folder import SessionFolder, home, repository_folder
 from coordinator.journal.sessions import other_open_states
@@ -31,6 +31,7 @@ from coordinator.workspace.git.locate import Location
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.secrets import masker_for
 from coordinator.workspace.worktrees.disk_space import require_room
+from coordinator.workspace.worktrees.uncommitted import commit_checkout
 
 
 def create_session(
@@ -42,6 +43,7 @@ def create_session(
     attachments: Sequence[Path] = (),
     scripted: bool = False,
     solo: bool = False,
+    include_uncommitted: bool = False,
 ) -> Session:
     """`flags` are settings by key. A `plan` or `solo` replaces the planner. No engine runs yet."""
     settings = load_settings(location.root, flags)
@@ -68,7 +70,7 @@ def create_session(
         goal=goal,
         root=str(location.root),
         git_dir=str(location.git_dir),
-        **dict(starting_point(Repository(location), goal, id)),
+        **dict(starting_point(Repository(location), goal, id, include_uncommitted)),
         rules=rules_for(location.root, settings),
         detected=keys_to_detect(settings),
         limits=settings.limits,
@@ -88,14 +90,26 @@ def create_session(
     return Session(_save(repository_folder(location.git_dir) / "sessions" / id, events, files))
 
 
-def starting_point(repository: Repository, goal: str, session: str) -> ev.StartingPoint:
+def starting_point(
+    repository: Repository, goal: str, session: str, include_uncommitted: bool = False
+) -> ev.StartingPoint:
     head = repository.resolve("HEAD")
+    base = committed = head or repository.empty_commit()
+    included = []
+    if include_uncommitted:
+        message = f"Work in progress: {first_line(goal.splitlines()[0], 54)}"
+        snapshot = commit_checkout(repository, visible(message), sign=True)
+        if included := repository.changed(committed, snapshot):
+            base = snapshot
+    unseen = [] if include_uncommitted else repository.uncommitted()
     return ev.StartingPoint(
-        base=head or repository.empty_commit(),
+        base=base,
         unborn=head is None,
         start_branch=repository.branch(),
         branch=repository.free_branch_name(f"coordinator/{_slug(goal)}-{session[-4:]}"),
-        uncommitted=[visible(path) for path in repository.uncommitted()[:100]],
+        uncommitted=[visible(path) for path in unseen[:100]],
+        included=[visible(path) for path in included[:100]],
+        head=head if included else None,
     )
 
 

@@ -124,4 +124,6 @@ def _has_landed(repository: Repository, session: Session, commit: str) -> bool:
     """By what git holds now, whatever the journal says: the branch may have been reset since."""
     branch = session.state.start.start_branch
     theirs = repository.resolve(f"refs/heads/{branch}") if branch else None
+    if (squashed := session.state.landed_as) and repository.is_ancestor(commit, session.state.tip):
+        commit = squashed
     return theirs is not None and repository.is_ancestor(commit, theirs)

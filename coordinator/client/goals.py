@@ -6,7 +6,7 @@ from pathlib import Path
 from coordinator.client.create import checked_goal, starting_point
 from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
-from coordinator.domain.lifecycle.goals import further_goal
+from coordinator.domain.lifecycle.goals import further_goal, has_unlanded_work
 from coordinator.domain.memory import texts_by
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.locks import hold_alone, wait_until_free
@@ -20,13 +20,20 @@ UNFINISHED = (
 )
 
 
-def add_goal(folder: SessionFolder, goal: str, solo: bool = False) -> Session:
+def add_goal(
+    folder: SessionFolder, goal: str, solo: bool = False, include_uncommitted: bool = False
+) -> Session:
     """Blocks. No engine runs yet."""
     with closing(Session(folder)) as session:
         goal = masker_for(session.state.start.rules, [session.root]).mask(checked_goal(goal))
         if not session.state.end:
             raise UsageError(UNFINISHED)
-        checkout = starting_point(session.repository, goal, session.id)
+        if include_uncommitted and has_unlanded_work(session.state):
+            raise UsageError(
+                "This session's work has not landed, so a further goal builds on that, and not on "
+                "your checkout. Start a new session to include your uncommitted work."
+            )
+        checkout = starting_point(session.repository, goal, session.id, include_uncommitted)
         notes = texts_by("person", Memory(Path(session.state.start.git_dir)).notes())
     wait_until_free(folder.engine_lock)  # the last one may still be clearing up
     try:

@@ -79,10 +79,9 @@ def cited_lines(location: Location, exchange: Exchange, path: str) -> list[str]:
 
 def _about_plan(state: State, task: str | None) -> Subject:
     plan = state.proposal.plan if state.proposal else next(reversed(state.plans), None)
-    theirs = [link.merged for link in state.history if link.merged]
     return Subject(
         commit=state.tip,
-        base=theirs[-1] if theirs else state.start.base,
+        base=state.onto,
         goal=state.start.goal,
         plan=plan,
         task=next((spec for spec in plan.tasks if spec.id == task), None) if plan else None,

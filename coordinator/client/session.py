@@ -130,8 +130,7 @@ class Session:
 
     def merged_diff(self) -> str:
         """What landing would bring to the user's branch."""
-        theirs = [link.merged for link in self.state.history if link.merged]
-        return self.repository.diff(theirs[-1] if theirs else self.state.start.base, self.state.tip)
+        return self.repository.diff(self.state.onto, self.state.tip)
 
 
 def _foresee(state: State, events: list[ev.Event]) -> None:

@@ -16,6 +16,7 @@ def _as_list(value: object) -> object:
 
 
 Strings = Annotated[list[str], BeforeValidator(_as_list)]
+Landing = Literal["rebase", "squash", "merge"]
 
 
 def _globs(globs: list[str]) -> list[str]:
@@ -125,6 +126,7 @@ class Settings(FrozenSettings, Limits):
     agents: dict[str, AgentProgram] = {}
     cluster: Annotated[Cluster | None, BeforeValidator(_as_cluster)] = None
     work_ahead: bool | None = None  # by default, on in the app and off in `run`
+    landing: Landing = "rebase"
     local_ports: list[Port] = []
     allow_hosts: Annotated[list[Host], BeforeValidator(_as_list)] = []
     retention_days: float = Field(30, ge=0)

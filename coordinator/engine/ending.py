@@ -2,20 +2,25 @@
 
 from coordinator.domain.memory import reporters_note
 from coordinator.domain.session.state import State
+from coordinator.journal.folder import SessionFolder
 from coordinator.journal.memory import Memory
 from coordinator.workspace.git.checkouts import checkout_of
 from coordinator.workspace.git.repository import Repository
 
 
-def wrap_up(state: State, repository: Repository) -> None:
+def wrap_up(state: State, repository: Repository, folder: SessionFolder) -> None:
     """Blocks."""
     if note := reporters_note(state):
         Memory(repository.location.git_dir).add(note)
-    if state.end and state.end.ending == "nothing to change":
-        _drop_unused_branch(repository, state.start.branch, state.start.base)
+    if state.end and state.end.ending in ("landed", "nothing to change"):
+        _drop_branch(state, repository, folder)
 
 
-def _drop_unused_branch(repository: Repository, branch: str, base: str) -> None:
+def _drop_branch(state: State, repository: Repository, folder: SessionFolder) -> None:
+    """Unless the person has committed on it, or has it checked out."""
+    branch = state.start.branch
     ref = f"refs/heads/{branch}"
-    if repository.resolve(ref) == base and not checkout_of(repository, branch):
+    if repository.resolve(ref) == state.tip and not checkout_of(repository, branch):
+        if state.landed_as:  # after a squash, nothing else holds the tasks' own commits
+            repository.keep(folder.ref(f"merges/{state.tip[:12]}"), state.tip)
         repository.drop(ref)

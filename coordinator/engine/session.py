@@ -81,7 +81,7 @@ async def run_engine(
                 if stay_for_apps:
                     await stack.enter_async_context(ctx.warm.following(recorder))
                 await Scheduler(ctx, standing, detached=stay_for_apps).run()
-                await blocking(wrap_up, state, ctx.repository)
+                await blocking(wrap_up, state, ctx.repository, folder)
             if state.end:
                 await clean_up(ctx, Job("tidy"))
         except (sqlite3.Error, OSError, GitError) as error:

@@ -1,6 +1,10 @@
 """Moving the session branch: the intent is recorded before git acts, and the result after."""
 
+from collections.abc import Sequence
+
 from coordinator.domain.session import events as ev
+from coordinator.domain.session.state import TaskState
+from coordinator.journal.audit import TRAILER, seal
 from coordinator.journal.recorder import Recorder
 from coordinator.workspace.git.fast_forward import InTheWay, move_branch
 from coordinator.workspace.git.repository import Repository
@@ -44,8 +48,21 @@ class SessionBranch:
     ) -> str:
         """Blocks. A commit that is meant to land, so signed if the user signs theirs."""
         start = self._state.start
-        real = [parent for parent in parents if not (start.unborn and parent == start.base)]
+        stand_in = start.base if start.unborn and not start.included else None
+        real = [parent for parent in parents if parent != stand_in]
         return self._repository.commit(tree, real, message, sign=True, author_of=author_of)
+
+    def trailers(self, tasks: Sequence[TaskState]) -> str:
+        """The end of the message of a commit that holds these tasks."""
+        session = self._state.start.session
+        models = dict.fromkeys(self._state.agent(task.work.agent).model for task in tasks)
+        lines = [
+            f"Coordinator-Session: {session}",
+            *(f"Coordinator-Task: {task.id}" for task in tasks),
+            *(f"Coordinator-Model: {model}" for model in models),
+            f"{TRAILER}: {seal(self._recorder.journal, session)}",
+        ]
+        return "\n".join(lines)
 
     def keep(self, name: str, commit: str) -> None:
         """Blocks. Whatever commit the journal names must first be safe from git's clean-up."""

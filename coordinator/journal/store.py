@@ -14,7 +14,7 @@ from coordinator.journal import database
 from coordinator.journal.inbox import Inbox
 
 # Git acts on these next, so they must outlive a power cut too.
-DURABLE = (ev.MoveStarted, ev.LandingApproved)
+DURABLE = (ev.MoveStarted, ev.LandingApproved, ev.LandingStarted)
 
 
 def chain(previous: str, seq: int, at: float, type: str, agent: str | None, data: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
+from coordinator.client.shell import GREETING
 from coordinator.workspace.git.locate import plain_environment
 
 TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx"}
@@ -28,11 +29,7 @@ def edit(app: App[Any], file: Path, line: int | None = None) -> bool:
 
 
 def shell(app: App[Any], folder: Path, env: dict[str, str]) -> None:
-    greeting = (
-        "This shell is in the patch's worktree, and imports its code. It is not sandboxed.\n"
-        "`exit` returns to the review."
-    )
-    _run_in_terminal(app, [os.environ.get("SHELL") or "sh"], folder, greeting, env)
+    _run_in_terminal(app, [os.environ.get("SHELL") or "sh"], folder, GREETING, env)
 
 
 def _run_in_terminal(

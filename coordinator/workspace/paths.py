@@ -72,3 +72,11 @@ def modification_times(paths: Iterable[Path]) -> dict[str, int]:
         with suppress(OSError):
             times[ascii(path)] = path.stat().st_mtime_ns
     return times
+
+
+def occupants(root: Path, path: str) -> list[str]:
+    """The files that are where a new file, or one of its folders, would go."""
+    for name in reversed([path, *folders_of(path)]):
+        if not is_folder(root / name):
+            return [name] if os.path.lexists(root / name) else []
+    return [str(file.relative_to(root)) for file in (root / path).rglob("*") if not is_folder(file)]

@@ -9,6 +9,7 @@ import pytest
 from coordinator.client.create import create_session
 from coordinator.domain.session import events as ev
 from coordinator.workspace.git.locate import locate
+from tests.support.endpoint import call
 from tests.support.repo import Repo
 from tests.support.team import EVERYTHING, SUBMIT, edit, one_file, shell, task, write
 
@@ -137,42 +138,6 @@ async def test_uncommitted_edits_are_unseen_unharmed_and_named_at_the_landing(te
     assert await team.run(*EVERYTHING) == "done"
 
 
-async def test_a_branch_that_moved_is_merged_checked_and_asked_about_again(team):
-    team.plans(one_file("tax"))
-    await team.run("plan", "patch")
-    team.answer("land", "approve")
-    mine = team.repo.commit({"mine.py": "BROKEN = 1\n"})
-
-    assert await team.run(*EVERYTHING) == "waiting"
-    assert (
-        team.waiting("land").reasons == ["Still failing: sh verify.sh"] and team.repo.head == mine
-    )
-    team.answer("land", "approve")
-    assert await team.run() == "done"
-    team.repo.git("merge-base", "--is-ancestor", mine, "trunk")
-
-
-async def test_a_conflict_with_the_users_commits_is_theirs_to_settle(team):
-    team.plans(SUM)
-    await team.run("plan", "patch")
-    mine = team.repo.commit({"shop.py": "def total(prices):\n    return 0\n"})
-    await team.run(*EVERYTHING)
-    assert "conflicts in shop.py" in team.waiting("land").reasons[0] and team.repo.head == mine
-    team.repo.git("merge", "-q", "-X", "theirs", "--no-edit", team.state.start.branch)
-
-    assert await team.run(*EVERYTHING) == "done"
-
-
-async def test_commits_that_the_user_dropped_do_not_come_back_unasked(team):
-    team.repo.commit({"regret.py": ""})
-    team.plans(one_file("tax"))
-    await team.run("plan", "patch")
-    team.repo.git("reset", "-q", "--hard", "HEAD~")
-
-    assert await team.run(*EVERYTHING) == "waiting"
-    assert "bring back" in team.waiting("land").reasons[0]
-
-
 async def test_the_landing_reaches_the_starting_branch_when_another_is_checked_out(team):
     team.plans(one_file("tax"))
     await team.run("plan", "patch")
@@ -194,6 +159,27 @@ async def test_commit_hooks_run_as_a_check_in_the_sandbox_and_never_outside_it(t
 
     assert await team.run(*EVERYTHING) == "done"
     assert "+# TODO" in team.asked("executor")[2].news and not escaped.exists()
+
+
+async def test_a_hook_that_fails_before_any_patch_is_named_and_can_be_left_out(team):
+    team.repo.hook("pre-commit", "no-such-linter")
+    team.plans(one_file("tax"))
+    await team.run(*EVERYTHING)
+    assert "no-such-linter" in team.waiting("failure").reasons[0] and not team.asked("executor")
+
+    team.answer("failure", "reply", "Go on.")
+    assert await team.run(*EVERYTHING) == "done"
+
+
+async def test_an_executor_can_meet_a_hook_about_the_message(team):
+    team.repo.hook("commit-msg", "grep -q '^feat: ' \"$1\" || ! echo 'Begin with feat:'")
+    reworded = call("submit_work", summary="Done.", commit_subject="feat: add tax")
+    team.plans((task("tax", "tax.py"), [write("tax.py", ""), SUBMIT, reworded]))
+
+    assert await team.run(*EVERYTHING) == "done"
+    assert "Begin with feat:" in team.asked("executor")[2].news
+    assert "A hook checks commit messages" in team.asked("planner")[0].text
+    assert team.repo.git("log", "-1", "--format=%s") == "feat: add tax"
 
 
 async def test_tests_that_already_failed_stop_only_the_landing(team):

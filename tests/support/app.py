@@ -11,7 +11,7 @@ from coordinator.tui.app import CoordinatorApp
 from coordinator.workspace.git.locate import locate
 
 WIDE, NARROW = (120, 36), (80, 24)
-PATIENCE = 150  # seconds; on a busy machine, importing LiteLLM alone can take a minute
+PATIENCE = 60  # seconds; a busy machine is slow
 
 
 class User:

@@ -54,3 +54,7 @@ class Repo:
             self.git("--literal-pathspecs", "add", "--force", "--", *files)
         self.git("commit", "--quiet", "--allow-empty", "--message", message)
         return self.head
+
+    def hook(self, name, body):
+        self.write({f".git/hooks/{name}": f"#!/bin/sh\n{body}\n"})
+        (self.path / ".git/hooks" / name).chmod(0o755)

@@ -127,10 +127,19 @@ class Team:
     def use_pytest(self):
         self.repo.commit(PYTEST_PROJECT)
 
-    def start(self, goal="Improve the shop", plan=None, attachments=(), **flags):
+    def start(
+        self, goal="Improve the shop", plan=None, attachments=(), include_uncommitted=False, **flags
+    ):
         """A new session, with no engine yet."""
         location = locate(self.repo.path)
-        self._session = create_session(location, goal, flags, plan=plan, attachments=attachments)
+        self._session = create_session(
+            location,
+            goal,
+            flags,
+            plan=plan,
+            attachments=attachments,
+            include_uncommitted=include_uncommitted,
+        )
         return self._session
 
     async def run(self, *standing, **flags):
@@ -219,4 +228,4 @@ class Team:
         return [r for r in self.endpoint.requests if r.role == role and task in (None, r.task)]
 
     def merged_files(self):
-        return self.repo.git("ls-tree", "-r", "--name-only", self.state.start.branch).splitlines()
+        return self.repo.git("ls-tree", "-r", "--name-only", self.state.tip).splitlines()

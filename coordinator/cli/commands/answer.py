@@ -5,8 +5,12 @@ from typing import Annotated
 import typer
 
 from coordinator.cli.options import session_of, show
+from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.answers import candidate_of
+from coordinator.domain.patches.diff import parse_diff
 from coordinator.domain.session import orders
+from coordinator.domain.settings import Landing
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A request, as `status` lists them.")]
 Task = Annotated[str, typer.Argument(help="A task's id.")]
@@ -28,8 +32,18 @@ def approve(
     land: Annotated[
         bool, typer.Option("--land", help="With the last patch: land the result too.")
     ] = False,
+    rebase: Annotated[bool, typer.Option("--rebase", help="Land one commit a task.")] = False,
+    squash: Annotated[bool, typer.Option("--squash", help="Land one commit in all.")] = False,
+    merge: Annotated[bool, typer.Option("--merge", help="Land with a merge commit.")] = False,
+    message: Annotated[
+        str, typer.Option("-m", "--message", help="Of that commit. Alone, it means --squash.")
+    ] = "",
 ) -> None:
     """Say yes to a request."""
+    chosen: dict[Landing, bool] = {"rebase": rebase, "squash": squash, "merge": merge}
+    ways = [way for way, given in chosen.items() if given]
+    if len(ways) > 1:
+        raise UsageError("Give only one of --rebase, --squash and --merge.")
     answer = orders.Answer(
         request=id,
         decision="approve",
@@ -37,13 +51,42 @@ def approve(
         remember=remember,
         pull_request=pull_request,
         land=land,
+        landing=next(iter(ways), None),
+        message=message,
     )
     _send(context, answer, f"Approved {id}.")
 
 
-def reply(context: typer.Context, id: Id, text: str) -> None:
+def reply(
+    context: typer.Context,
+    id: Id,
+    text: Annotated[str, typer.Argument(show_default=False)] = "",
+    drop: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH[:HUNK]", help="Take this out of the patch. Repeatable."),
+    ] = None,
+    edits: Annotated[
+        bool, typer.Option("--edits", help="Take your edits in the patch's worktree.")
+    ] = False,
+) -> None:
     """Send a request back with words: the agent revises, retries, or has its answer."""
-    _send(context, orders.Answer(request=id, decision="reply", text=text), f"Replied to {id}.")
+    order: orders.Order = orders.Answer(request=id, decision="reply", text=text)
+    if drop or edits:
+        drops = [_drop(session_of(context), id, place) for place in drop or ()]
+        order = orders.Amend(request=id, drops=drops, edits=edits, text=text)
+    _send(context, order, f"Replied to {id}.")
+
+
+def _drop(session: Session, id: str, place: str) -> orders.Drop:
+    path, _, number = place.rpartition(":")
+    request = session.state.requests.get(id)
+    if not (path and number.isdecimal() and request and request.kind == "patch"):
+        return orders.Drop(path=place)
+    files = parse_diff(session.patch_diff(candidate_of(session.state, request)))
+    count = sum(len(file.hunks) for file in files if file.path == path)
+    if not 1 <= int(number) <= count:
+        raise UsageError(f"There is no hunk {number}: the patch has {count} in {path}.")
+    return orders.Drop(path=path, hunk=int(number) - 1)
 
 
 def reject(context: typer.Context, id: Id) -> None:

@@ -1,6 +1,10 @@
 """The commands that only read."""
 
+import os
+import subprocess
 import sys
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -74,3 +78,20 @@ def report(context: typer.Context) -> None:
 
     session = session_of(context)
     show(render_report(session.state, session.journal), end="")
+
+
+def shell(
+    context: typer.Context,
+    task: Annotated[str | None, typer.Argument(help="By default, all that has merged.")] = None,
+) -> None:
+    """Try a task's patch, or the whole result, in a shell."""
+    from coordinator.client.shell import GREETING, result_worktree, shell_environment
+
+    session = session_of(context)
+    made = session.task(task).work.worktree if task else None
+    if task and not (made and Path(made.path).is_dir()):
+        raise UsageError(f"{task} has no worktree now. Without a task, this opens the result.")
+    with nullcontext(Path(made.path)) if made else result_worktree(session) as folder:
+        print(GREETING, file=sys.stderr, flush=True)
+        program, env = os.environ.get("SHELL") or "sh", shell_environment(session, folder)
+        raise typer.Exit(subprocess.call([program], cwd=folder, env=env))

@@ -25,6 +25,10 @@ Attach = Annotated[list[Path] | None, typer.Option(help="A screenshot or a log. 
 Solo = Annotated[
     bool, typer.Option("--solo", help="A small job: one executor, with no planner or reporter.")
 ]
+IncludeUncommitted = Annotated[
+    bool,
+    typer.Option("--include-uncommitted", help="Start from your files as they are, new ones too."),
+]
 Approve = Annotated[
     list[str] | None,
     typer.Option(metavar="LIST", help="Standing answers, of: plan,patch,high-risk,land."),
@@ -55,24 +59,31 @@ def start(
     attach: Attach = None,
     approve: Approve = None,
     solo: Solo = False,
+    include_uncommitted: IncludeUncommitted = False,
 ) -> None:
     """Open the app on a new session."""
     standing = standing_answers(approve)
     location = location_of(context)
     _require_terminal()
-    session = _new_session(context, goal, goal_file, issue, plan, attach, solo)
+    session = _new_session(context, goal, goal_file, issue, plan, attach, solo, include_uncommitted)
     _open_app(location, session, flags_of(context), standing)
 
 
 def resume(
-    context: typer.Context, goal: Goal = None, approve: Approve = None, solo: Solo = False
+    context: typer.Context,
+    goal: Goal = None,
+    approve: Approve = None,
+    solo: Solo = False,
+    include_uncommitted: IncludeUncommitted = False,
 ) -> None:
     """Open the app on a saved or running session. A finished one takes a further goal."""
     session, flags, standing = session_of(context), flags_of(context), standing_answers(approve)
     if session.engine_alive and (flags or standing):
         raise UsageError("Its engine is running, so new flags cannot reach it. Run `stop` first.")
     _require_terminal()
-    _open_app(location_of(context), _continued(session, goal, solo), flags, standing)
+    _open_app(
+        location_of(context), _continued(session, goal, solo, include_uncommitted), flags, standing
+    )
 
 
 def run(
@@ -84,6 +95,7 @@ def run(
     attach: Attach = None,
     approve: Approve = None,
     solo: Solo = False,
+    include_uncommitted: IncludeUncommitted = False,
     resume: Annotated[bool, typer.Option("--resume", help="Continue a session.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print events as JSON Lines.")] = False,
 ) -> None:
@@ -95,9 +107,11 @@ def run(
         raise UsageError("--resume takes no plan and no attachment. Start a new session for them.")
     if resume:
         further = _goal_text(location_of(context), goal, goal_file, issue)
-        session = _continued(session_of(context), further, solo)
+        session = _continued(session_of(context), further, solo, include_uncommitted)
     else:
-        session = _new_session(context, goal, goal_file, issue, plan, attach, solo)
+        session = _new_session(
+            context, goal, goal_file, issue, plan, attach, solo, include_uncommitted
+        )
     raise typer.Exit(run_with_progress(session, flags_of(context), standing, json))
 
 
@@ -127,6 +141,7 @@ def _new_session(
     plan: Path | None,
     attach: list[Path] | None,
     solo: bool,
+    include_uncommitted: bool,
 ) -> Session:
     from coordinator.client.create import create_session
     from coordinator.settings.plans import read_plan
@@ -141,17 +156,20 @@ def _new_session(
         plan=read_plan(plan) if plan else None,
         attachments=attach or (),
         solo=solo,
+        include_uncommitted=include_uncommitted,
     )
 
 
-def _continued(session: Session, goal: str | None, solo: bool) -> Session:
-    if goal is None and solo:
-        raise UsageError("--solo needs a goal. A session goes on as it was started.")
+def _continued(
+    session: Session, goal: str | None, solo: bool, include_uncommitted: bool
+) -> Session:
+    if goal is None and (solo or include_uncommitted):
+        raise UsageError("That flag needs a goal. A session goes on as it was started.")
     if goal is None:
         return session
     from coordinator.client.goals import add_goal
 
-    return add_goal(session.folder, goal, solo)
+    return add_goal(session.folder, goal, solo, include_uncommitted)
 
 
 def _goal_text(

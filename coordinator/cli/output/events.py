@@ -23,6 +23,8 @@ def narrate(event: ev.Event) -> str | None:
     match event:
         case ev.SessionStarted(uncommitted=[_, *_] as paths):
             return f"The agents will not see your uncommitted changes: {listing(paths)}"
+        case ev.SessionStarted(included=[_, *_] as paths):
+            return f"Starting from your uncommitted changes to {listing(paths)}"
         case ev.EngineStarted():
             gaps = f" (not enforced: {'; '.join(event.gaps)})" if event.gaps else ""
             facts = f"Model: {event.model}. Sandbox: {event.sandbox}{gaps}."
@@ -74,6 +76,11 @@ def narrate(event: ev.Event) -> str | None:
             return f"{event.outcome}: {first_line(event.reason)}"
         case ev.TasksUndone():
             return f"Undone: {listing(event.undone)}"
+        case ev.BranchRebased():
+            again = f" In conflict with them: {listing(event.reopened)}" if event.reopened else ""
+            return f"Your branch has moved, so the work was rebased onto {event.onto[:7]}.{again}"
+        case ev.TargetRenamed():
+            return f"Your branch is now called {event.branch}, so the work lands there."
         case ev.BranchUpdated():
             return f"Took in your new commits, as {event.commit[:7]}."
     return None

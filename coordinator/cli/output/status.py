@@ -13,9 +13,14 @@ from coordinator.domain.lifecycle.idle import hunk_lines
 from coordinator.domain.lifecycle.news import in_best_order
 from coordinator.domain.lifecycle.replies import response_with
 from coordinator.domain.lifecycle.stack import directly_under
-from coordinator.domain.lifecycle.status import merged_so_far, task_statuses, why_waiting
+from coordinator.domain.lifecycle.status import (
+    merged_so_far,
+    stack_lines,
+    task_statuses,
+    why_waiting,
+)
 from coordinator.domain.session.graph import blocked
-from coordinator.domain.session.plan import Task
+from coordinator.domain.session.plan import Task, plan_changes
 from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import Patch, State, TaskState
 from coordinator.domain.text import clipped, cost, first_line
@@ -114,13 +119,15 @@ def _grounds(state: State, request: Request) -> Iterator[str]:
     if response := response_with(state, request):
         yield _quoted(f"{response.role} answers", response.answer)
     if request.kind == "plan" and state.proposal:
+        if state.sent_back:
+            changes = plan_changes(state.sent_back, state.proposal.plan)
+            yield from (f"Since the last plan: {change}" for change in changes)
         yield from (f"Decided: {decision}" for decision in state.proposal.plan.decisions)
         yield from map(_planned_text, state.proposal.plan.tasks)
         yield from chosen_lines(state.start.rules.check, state.start.rules.setup, state.projects)
     elif request.kind == "patch":
         yield from _patch_lines(candidate_of(state, request).patches[-1])
-        if after := _after(state, request):
-            yield f"It is built on {', '.join(after)}, and merges only after that."
+        yield from stack_lines(state, state.tasks[str(request.task)])
         yield f"Read it with `coordinator diff {request.task}`."
     elif request.kind == "land":
         yield "Read `coordinator report` and `coordinator diff`."

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from coordinator.domain.lifecycle.failures import progress, send_back
+from coordinator.domain.lifecycle.landing import way_to_land
 from coordinator.domain.lifecycle.replies import ASK_FOR_ANSWER
 from coordinator.domain.lifecycle.requests import withdraw_requests
 from coordinator.domain.lifecycle.schedule import unused_worktrees
@@ -55,7 +56,7 @@ def _consequences(state: State, request: Request, answer: Answer) -> list[ev.Eve
         case PatchRequest():
             return _patch(state, request, answer)
         case LandRequest():
-            return _land(state, answer)
+            return _land(state, request, answer)
         case CommandRequest():
             return _command(request, answer)
         case NetworkRequest():
@@ -101,16 +102,21 @@ def _patch(state: State, request: PatchRequest, answer: Answer) -> list[ev.Event
         return [ev.PatchApproved(task=work.task, candidate=work.candidate, commit=request.commit)]
     if answer.decision == "reject":
         return [ev.TaskEnded(task=work.task, outcome="rejected", reason="The person rejected it.")]
-    text = f"The person asks for changes:\n\n{answer.text}"
+    return send_back(state, work, "person", changes_wanted(work, answer.text))
+
+
+def changes_wanted(work: Candidate, words: str) -> str:
+    text = f"The person asks for changes:\n\n{words}"
     reviews = work.patches[-1].reviews.values()
     if findings := [str(finding) for review in reviews for finding in review.findings]:
         text += "\n".join(["\n\nThey had these remarks of the review before them:", *findings])
-    return send_back(state, work, "person", f"{text}\n\n{ASK_FOR_ANSWER}")
+    return f"{text}\n\n{ASK_FOR_ANSWER}"
 
 
-def _land(state: State, answer: Answer) -> list[ev.Event]:
+def _land(state: State, request: LandRequest, answer: Answer) -> list[ev.Event]:
     if answer.decision == "approve":
-        return [ev.LandingApproved(commit=state.tip, pull_request=answer.pull_request)]
+        given = answer.model_dump(include={"pull_request", "message"})
+        return [ev.LandingApproved(commit=state.tip, how=way_to_land(request, answer), **given)]
     if answer.decision == "reject":
         return [ev.SessionEnded(ending="kept")]
     text = (

@@ -29,6 +29,12 @@ def consequences(state: State, order: orders.Order) -> list[ev.Event]:
     match order:
         case orders.Answer():
             return apply_answer(state, order)
+        case orders.Amend() if order.text.strip():
+            task = state.requests[order.request].task
+            said = ev.RequestAnswered(
+                task=task, request=order.request, decision="reply", text=order.text
+            )
+            return [said, ev.CorrectionMade(task=task, text=order.text), *_instead(state, order)]
         case orders.RequestOrder():
             gone = withdraw_requests(state, lambda request: request.id == order.request)
             return gone + _instead(state, order)
@@ -52,8 +58,8 @@ def _instead(state: State, order: orders.RequestOrder) -> list[ev.Event]:
     if isinstance(order, orders.TakeCandidate):
         why = "The person chose it."
         return [ev.CandidateChosen(task=work.task, candidate=order.candidate, reason=why)]
-    where = order.model_dump(include={"path", "hunk"})
-    return [ev.AmendmentRequested(task=work.task, candidate=work.candidate, **where)]
+    changes = order.model_dump(exclude={"request"})
+    return [ev.AmendmentRequested(task=work.task, candidate=work.candidate, **changes)]
 
 
 def _say(state: State, order: orders.Say) -> list[ev.Event]:

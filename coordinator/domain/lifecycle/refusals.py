@@ -56,11 +56,10 @@ def _about_request(state: State, request: Request, order: orders.RequestOrder) -
     if isinstance(order, orders.TakeCandidate):
         passed = [w.candidate for w in state.tasks[work.task].candidates if w.phase == "competing"]
         return None if order.candidate in passed else "No other such candidate passed the checks."
-    if isinstance(order, orders.Amend) and order.path not in (
-        None,
-        *work.patches[-1].submitted.paths,
-    ):
-        return f"The patch does not change {order.path}."
+    if isinstance(order, orders.Amend):
+        paths = {order.path, *(drop.path for drop in order.drops)} - {None}
+        if strays := paths - set(work.patches[-1].submitted.paths):
+            return f"The patch does not change {listing(sorted(map(str, strays)))}."
     return None
 
 
@@ -77,6 +76,10 @@ def _about_answer(state: State, request: Request, answer: orders.Answer) -> str 
         return "Only a command, a host or a port can be remembered."
     if answer.land and request.kind not in ("patch", "land"):
         return "Only the approval of a patch can land too."
+    if (answer.landing or answer.message) and (request.kind != "land" or answer.pull_request):
+        return "Only a landing on your branch takes a way to land, or a message."
+    if answer.message and answer.landing == "rebase":
+        return "A rebase keeps each task's message. To give your own, squash or merge."
     if answer.pull_request and request.kind != "land":
         return "Only the landing can open a pull request."
     if answer.decision == "approve" and request.kind == "plan" and state.proposal:

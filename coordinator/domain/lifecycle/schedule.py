@@ -85,7 +85,10 @@ def _session_jobs(
         yield Job("merge")
     elif _settled(state) and Job("report") not in running:
         anything_merged = any(entry.task for entry in state.history)
-        yield Job("report" if anything_merged and state.phase == "working" else "land")
+        if anything_merged and state.phase == "working":
+            yield Job("report")
+        elif not unused_worktrees(state) or Job("tidy") in waiting:  # it may reopen their tasks
+            yield Job("land")
 
 
 def _settled(state: State) -> bool:

@@ -4,9 +4,11 @@ from collections.abc import Collection
 from typing import Literal
 
 from coordinator.domain.lifecycle import schedule, stack
-from coordinator.domain.session.graph import blocked
+from coordinator.domain.session.graph import blocked, dependents
 from coordinator.domain.session.phases import TaskPhase
 from coordinator.domain.session.state import State, TaskState
+from coordinator.domain.text import cost, listing
+from coordinator.domain.usage import Usage
 
 TaskStatus = Literal[
     "pending", "running", "checking", "reviewing", "waiting", "merging",
@@ -57,6 +59,22 @@ def why_waiting(state: State, task: TaskState, stranded: Collection[str]) -> str
         return f"blocked by {', '.join(lost)}" if lost else "never started"
     unready = [other.id for other in needs if not stack.may_build_on(state, task, other)]
     return f"waits for {', '.join(unready) or _obstacle(state, task)}"
+
+
+def stack_lines(state: State, task: TaskState) -> list[str]:
+    """What its patch rests on, and what a change to it or a rejection would cost."""
+    lines = []
+    if lower := stack.directly_under(state, task):
+        lines.append(f"It is built on {listing(lower)}, and merges only after that.")
+    if higher := stack.above(state, task):
+        needing = dependents(state, [task.id])
+        lost = [other for other in higher if other.id in needing]
+        lines.append(f"A change to it restacks {listing(other.id for other in higher)}.")
+        if lost:
+            spent = sum((other.usage for other in lost), Usage())
+            amount = f"{spent.tokens:,} tokens" if spent.cost_usd is None else cost(spent)
+            lines[-1] += f" Rejecting it blocks {listing(t.id for t in lost)} ({amount} so far)."
+    return lines
 
 
 def _unapproved_under(state: State, task: TaskState) -> list[str]:

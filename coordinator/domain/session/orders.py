@@ -7,6 +7,7 @@ from pydantic import PositiveFloat, PositiveInt
 from coordinator.domain.record import Record
 from coordinator.domain.session.plan import Plan
 from coordinator.domain.session.requests import Decision
+from coordinator.domain.settings import Landing
 
 
 class Order(Record):
@@ -26,6 +27,8 @@ class Answer(RequestOrder):
     remember: bool = False  # allows a command for the session, or a host for the repository
     pull_request: bool = False  # lands by pushing and opening one
     land: bool = False  # with a patch: lands too, if nothing else is left to decide
+    landing: Landing | None = None  # in place of the setting
+    message: str = ""  # of a squash or a merge
     by: Literal["person", "standing"] = "person"
 
 
@@ -33,11 +36,25 @@ class EditPlan(RequestOrder):
     plan: Plan
 
 
-class Amend(RequestOrder):
-    """Makes a new commit of a waiting patch: its worktree as it is, less a file or a hunk."""
+class Drop(Record):
+    path: str
+    hunk: int | None = None  # its position in that file's diff; None for the whole file
 
-    path: str | None = None
-    hunk: int | None = None  # its position in that file's diff
+    def __str__(self) -> str:
+        return self.path if self.hunk is None else f"hunk {self.hunk + 1} of {self.path}"
+
+
+class Amend(RequestOrder):
+    """A whole pass over a waiting patch. With words, its executor goes on from the result.
+
+    With nothing to drop, it takes the worktree's edits in any case.
+    """
+
+    path: str | None = None  # see AmendmentRequested
+    hunk: int | None = None
+    drops: list[Drop] = []
+    edits: bool = False  # take what the person changed in its worktree
+    text: str = ""
 
 
 class TakeCandidate(RequestOrder):

@@ -20,11 +20,11 @@ TASK_MOVES: dict[TaskPhase, tuple[TaskPhase, ...]] = {
     "competing": ("reviewing", "executing", "dropped"),
     "dropped": (),
     "reviewing": ("awaiting_approval", "executing", "amending", "competing"),
-    "awaiting_approval": ("queued", "executing", "reviewing"),
+    "awaiting_approval": ("queued", "executing", "reviewing", "amending"),
     "amending": ("checking", "executing"),
     "queued": ("merged", "preparing", "executing"),
     "restacking": ("preparing",),
-    "merged": ("undone",),
+    "merged": ("undone", "queued"),  # queued: it conflicts with the person's newer commits
     "failed": ("pending", "replaced"),
     "rejected": ("pending", "replaced"),
     "undone": ("pending", "replaced"),

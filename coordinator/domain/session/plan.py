@@ -77,3 +77,16 @@ def _task_faults(
     for glob in (*task.scope, *task.inputs):
         if escapes(glob):
             yield f"{glob!r} is outside the repository's files. Give a path from the root."
+
+
+def plan_changes(old: Plan, new: Plan) -> list[str]:
+    before, after = ({task.id: task for task in plan.tasks} for plan in (old, new))
+    changes = [f"{id} is dropped" for id in before if id not in after]
+    for id, task in after.items():
+        if id not in before:
+            changes.append(f"{id} is new")
+        elif fields := [name for name, value in task if value != getattr(before[id], name)]:
+            changes.append(f"{id} has changed in: {', '.join(fields).replace('_', ' ')}")
+    changes += (f"no longer decided: {text}" for text in old.decisions if text not in new.decisions)
+    changes += (f"now decided: {text}" for text in new.decisions if text not in old.decisions)
+    return changes or ["no task or decision has changed"]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from coordinator.domain.record import Record, Tier
+from coordinator.domain.settings import Landing
 
 Decision = Literal["approve", "reply", "reject"]
 Standing = Literal["plan", "patch", "high-risk", "land"]
@@ -65,6 +66,7 @@ class LandRequest(Checkpoint):
     commit: str
     subject: str  # the two commits that an approval holds for
     obstructed: bool = False  # it was just tried in vain
+    landing: Landing = "rebase"  # unless the answer says otherwise
 
 
 class Permission(BaseRequest):

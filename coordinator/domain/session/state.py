@@ -125,7 +125,7 @@ class BranchCommit:
 
     commit: str
     task: str | None = None
-    merged: str | None = None  # the user's commit, where it is a merge of their branch
+    merged: str | None = None  # the user's commit, where it takes in their branch
 
 
 @dataclass
@@ -166,6 +166,7 @@ class State:
     replans: int = 0
     proposal: ev.PlanProposed | None = None
     proposed_at: int = 0  # that event's number
+    sent_back: Plan | None = None  # the proposal that this one revises
     plans: list[Plan] = field(default_factory=list)
     corrections: list[ev.CorrectionMade] = field(default_factory=list)
     # What was said of the plan in the making. It binds only if that plan is approved.
@@ -187,12 +188,14 @@ class State:
     baseline_accepted: bool = False
     check_artifacts: list[str] = field(default_factory=list)
     history: list[BranchCommit] = field(default_factory=list)
+    snapshot: str | None = None  # the commit of the person's uncommitted work, if it is included
     move: ev.MoveStarted | None = None
     undoing: list[str] = field(default_factory=list)
 
     round: int = 0  # goes up whenever a report would be out of date
     report: Report | None = None
     landing: ev.LandingApproved | None = None
+    landed_as: str | None = None  # see LandingStarted
 
     usage: Usage = field(default_factory=Usage)
     last_answer: Moment = field(default_factory=lambda: Moment(1, Usage()))  # of a person's
@@ -218,6 +221,12 @@ class State:
     @property
     def tip(self) -> str:
         return self.history[-1].commit if self.history else self.start.base
+
+    @property
+    def onto(self) -> str:
+        """The newest commit of the person's branch that the session's own rest on."""
+        taken = (link.merged for link in reversed(self.history) if link.merged)
+        return next(taken, self.start.head or self.start.base)
 
     @property
     def budget_usd(self) -> float:

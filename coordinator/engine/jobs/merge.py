@@ -17,7 +17,6 @@ from coordinator.engine.context import SessionContext
 from coordinator.engine.task.base import tree_on
 from coordinator.engine.task.check import explained
 from coordinator.engine.task.submit import commit_message
-from coordinator.journal.audit import TRAILER, seal
 from coordinator.journal.logs import BRANCH_LOG, Mark
 from coordinator.journal.recorder import Recorder
 from coordinator.workspace.threads import blocking
@@ -73,9 +72,9 @@ async def _stack(ctx: SessionContext, queue: list[TaskState]) -> list[Stacked]:
             if not stack:  # otherwise it may only conflict with a patch that will not merge
                 _send_back(ctx.recorder, task, patch, "conflict", MOVED)
             break
-        commit = await blocking(
-            ctx.branch.commit, tree, [parent], _message(ctx.recorder, task, patch)
-        )
+        message = commit_message(task, patch.submitted.delivery)
+        message += f"\n\n{ctx.branch.trailers([task])}"
+        commit = await blocking(ctx.branch.commit, tree, [parent], message)
         stack.append(Stacked(task, patch, commit, tree))
     return stack
 
@@ -120,14 +119,3 @@ def _send_back(
 
 def _names(stack: list[Stacked]) -> str:
     return ", ".join(item.task.id for item in stack)
-
-
-def _message(recorder: Recorder, task: TaskState, patch: Patch) -> str:
-    session = recorder.state.start.session
-    return (
-        f"{commit_message(task, patch.submitted.delivery)}\n\n"
-        f"Coordinator-Session: {session}\n"
-        f"Coordinator-Task: {task.id}\n"
-        f"Coordinator-Model: {recorder.state.agent(task.work.agent).model}\n"
-        f"{TRAILER}: {seal(recorder.journal, session)}"
-    )

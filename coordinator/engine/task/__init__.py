@@ -3,11 +3,11 @@
 from coordinator.domain.lifecycle.schedule import is_active
 from coordinator.domain.session.requests import Job
 from coordinator.engine.context import SessionContext
+from coordinator.engine.task.amend import amend
 from coordinator.engine.task.check import verify
 from coordinator.engine.task.execute import execute
 from coordinator.engine.task.prepare import prepare
 from coordinator.engine.task.review import review
-from coordinator.engine.task.submit import amend
 
 STEPS = {
     "preparing": prepare,

@@ -6,7 +6,6 @@ from coordinator.domain.lifecycle.failures import send_back
 from coordinator.domain.patches.diff import FileDiff, parse_diff
 from coordinator.domain.patches.left_out import for_executor
 from coordinator.domain.patches.message import message_of, with_subject
-from coordinator.domain.patches.scope import outside
 from coordinator.domain.patches.validation import is_resubmission, patch_fault
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.state import Candidate, TaskState
@@ -37,11 +36,11 @@ async def submit_worktree(
     try:
         if not work.resubmit and await _told_of_left_out(ctx, task, work):
             return None
-        tree = await blocking(_snapshot, ctx.pool, work)
+        tree = await blocking(snapshot, ctx.pool, work)
     except GitError as error:
         require_present(ctx.repository.location.git_dir)  # that is nothing for an executor to fix
         return _refuse(ctx, work, f"Git cannot make a patch of your files. {error}")
-    files = await blocking(_files, ctx.repository, work, tree)
+    files = await blocking(patch_files, ctx.repository, work, tree)
     delivery, reworded = _worded(ctx.recorder, task, work, delivery)
     fault = TOO_LARGE if files is None else patch_fault(task, work, files)
     if not fault and is_resubmission(work, tree, delivery.answer) and not reworded:
@@ -50,7 +49,7 @@ async def submit_worktree(
         return _refuse(ctx, work, fault)
     by: ev.Author = "restack" if work.resubmit else "executor"
     submitted = await blocking(
-        _commit, ctx.repository, ctx.branch, task, work, tree, files or [], delivery, by
+        commit_patch, ctx.repository, ctx.branch, task, work, tree, files or [], delivery, by
     )
     # An executor's submission is void if a message has just come for it.
     if work.resubmit or ctx.state.agent(work.agent).submission is not None:
@@ -96,33 +95,6 @@ def _worded(
     return delivery, refused and commit_message(task, delivery) != commit_message(task, earlier)
 
 
-async def amend(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
-    """A person's change makes a new commit, which is checked and reviewed like any other."""
-    assert work.amendment
-    tree = await blocking(_amended_tree, ctx.pool, ctx.branch, work, work.amendment)
-    files = await blocking(_files, ctx.repository, work, tree)
-    if files is None:
-        return ctx.record(*send_back(ctx.state, work, "watchdog", TOO_LARGE))
-    if not files:
-        reason = "The person dropped all of its patch."
-        return ctx.record(ev.TaskEnded(task=task.id, outcome="rejected", reason=reason))
-    if strays := outside(task.scope, _paths(files)):
-        ctx.record(ev.ScopeGranted(task=task.id, paths=strays))
-    if fault := patch_fault(task, work, files):
-        return ctx.record(*send_back(ctx.state, work, "watchdog", fault))
-    path, hunk = work.amendment.path, work.amendment.hunk
-    what = f"dropped {'' if hunk is None else 'a hunk of '}{path} from" if path else "edited"
-    note = f"The person {what} the patch. Leave that as they made it."
-    delivery = work.patches[-1].submitted.delivery
-    ctx.record(
-        await blocking(
-            _commit, ctx.repository, ctx.branch, task, work, tree, files, delivery, "person"
-        ),
-        ev.CorrectionMade(task=task.id, text=note),
-        ev.MessageQueued(task=task.id, agent=work.agent, text=note, speaker="person"),
-    )
-
-
 def commit_message(task: TaskState, delivery: Delivery) -> str:
     return message_of(task.spec.title, delivery)
 
@@ -130,7 +102,7 @@ def commit_message(task: TaskState, delivery: Delivery) -> str:
 def set_aside(pool: WorktreePool, branch: SessionBranch, work: Candidate) -> str:
     """Blocks. Before a worktree is rewritten, keep what is in it, and return that commit."""
     assert work.worktree
-    tree, base = _snapshot(pool, work), work.worktree.base
+    tree, base = snapshot(pool, work), work.worktree.base
     worktree = pool.worktree(work.agent)
     left_out = worktree.left_out(leave_out=work.worktree.leave_out)
     worktree.spare(sorted({file.root for file in left_out})[:MAX_PATCH_FILES])
@@ -141,12 +113,12 @@ def set_aside(pool: WorktreePool, branch: SessionBranch, work: Candidate) -> str
     return commit
 
 
-def _snapshot(pool: WorktreePool, work: Candidate) -> str:
+def snapshot(pool: WorktreePool, work: Candidate) -> str:
     assert work.worktree
     return pool.worktree(work.agent).snapshot(leave_out=work.worktree.leave_out)
 
 
-def _files(repository: Repository, work: Candidate, tree: str) -> list[FileDiff] | None:
+def patch_files(repository: Repository, work: Candidate, tree: str) -> list[FileDiff] | None:
     """None if the patch is too large."""
     assert work.worktree
     diff = repository.diff(work.worktree.base, tree)
@@ -160,32 +132,11 @@ def _files(repository: Repository, work: Candidate, tree: str) -> list[FileDiff]
     return files
 
 
-def _paths(files: list[FileDiff]) -> list[str]:
+def paths_of(files: list[FileDiff]) -> list[str]:
     return sorted({path for file in files for path in (file.old_path, file.path)})
 
 
-def _amended_tree(
-    pool: WorktreePool, branch: SessionBranch, work: Candidate, amendment: ev.AmendmentRequested
-) -> str:
-    assert work.worktree
-    patch, worktree = work.patches[-1], pool.worktree(work.agent)
-    if amendment.path is None:
-        return _snapshot(pool, work) if worktree.exists() else patch.submitted.tree
-    if amendment.hunk is None:
-        files = _files(pool.repository, work, patch.submitted.tree) or []
-        dropped = _paths([file for file in files if amendment.path in (file.path, file.old_path)])
-        tree = pool.repository.overlay(patch.commit, patch.base, dropped)
-    else:
-        tree = pool.repository.without_hunk(
-            patch.base, patch.commit, amendment.path, amendment.hunk
-        )
-    if worktree.exists():
-        set_aside(pool, branch, work)
-        worktree.restore(patch.base, tree, leave_out=work.worktree.leave_out)
-    return tree
-
-
-def _commit(
+def commit_patch(
     repository: Repository,
     branch: SessionBranch,
     task: TaskState,
@@ -206,7 +157,7 @@ def _commit(
         commit=commit,
         tree=tree,
         delivery=delivery,
-        paths=_paths(files),
+        paths=paths_of(files),
         added=sum(file.added for file in files),
         removed=sum(file.removed for file in files),
         by=by,

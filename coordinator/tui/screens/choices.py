@@ -74,7 +74,7 @@ def _land(state: State) -> Choices:
     start, target = state.start, state.start.start_branch
     kept = f"The session ends. The result stays on {start.branch}, and {target} is untouched."
     return {
-        "approve": Choice("Land", f"Landing moves {target} and your files to {state.tip[:7]}."),
+        "approve": Choice("Land", f"Landing brings {target} and your files up to date."),
         "reply": Choice("Follow-up", "The planner adds tasks for your further goal."),
         "reject": Choice("Keep branch", kept, final=True),
     }

@@ -8,6 +8,7 @@ from textual.content import Content
 from coordinator.domain.patches.diff import FileDiff
 from coordinator.tui.actions import Action
 from coordinator.tui.screens.base import Part
+from coordinator.tui.screens.diff_reading import Reading
 from coordinator.tui.screens.review import ReviewScreen
 from coordinator.tui.widgets import prose
 from coordinator.tui.widgets.diff.rows import Place
@@ -51,7 +52,7 @@ class FileList(VirtualList):
 
 
 class DiffPane(DiffView, Part):
-    HINTS = ["diff.split", "diff.next_file", "diff.next_hunk"]
+    HINTS = ["diff.split", "diff.find", "diff.more", "diff.whole", "diff.next_file"]
 
     def __init__(self, review: ReviewScreen) -> None:
         super().__init__(classes="pane main")
@@ -59,6 +60,7 @@ class DiffPane(DiffView, Part):
         self.file_list = FileList(self)  # for the screens that have room for it
         self.split = bool(self.journal.note("split"))
         self.unreadable: str | None = None
+        self.parts = [self, Reading(self, review.live.session.repository)]
 
     async def read(self, diff_text: Callable[[], str]) -> list[FileDiff] | None:
         """Off the UI thread. None if git fails, which the screen then says."""

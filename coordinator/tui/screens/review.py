@@ -86,6 +86,12 @@ class ReviewScreen(BaseScreen[None]):
     def why_not(self, name: str) -> str | None:
         return "" if name == "pane" and len(self.query(".pane")) < 2 else super().why_not(name)
 
+    def on_key(self, event: events.Key) -> None:
+        if event.is_printable and event.key not in self.active_bindings:
+            self.notify(
+                f"{event.character} does nothing here. {self.key_for('app.help')} lists the keys."
+            )
+
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         self._show_column_of(event.widget)
 

@@ -1,6 +1,5 @@
 """Move a branch without harming anything in a checkout of it."""
 
-import os
 import re
 import time
 from collections.abc import Iterator
@@ -10,8 +9,9 @@ from coordinator.domain.text import listing
 from coordinator.workspace.git import trees
 from coordinator.workspace.git.checkouts import checkout_of, under_way
 from coordinator.workspace.git.command import Git, GitError
+from coordinator.workspace.git.over_snapshot import edited_since, replace_snapshot
 from coordinator.workspace.git.repository import Repository
-from coordinator.workspace.paths import folders_of, is_folder, within
+from coordinator.workspace.paths import folders_of, occupants, within
 
 LOCK_SECONDS = 1.0  # an editor's background `git status` holds the index for a moment
 
@@ -33,27 +33,37 @@ class BranchMoved(GitError):
     """The branch is not where the caller last saw it."""
 
 
-def move_branch(repository: Repository, branch: str, old: str | None, new: str) -> None:
-    """Move it from old (None: it does not exist yet) to new. Where it is checked out, files too."""
+def move_branch(
+    repository: Repository, branch: str, old: str | None, new: str, snapshot: str | None = None
+) -> None:
+    """Move it from old (None: it does not exist yet) to new. Where it is checked out, files too.
+
+    `snapshot` is a commit of the uncommitted work that `new` was built on.
+    """
     ref = f"refs/heads/{branch}"
     now = repository.resolve(ref)
     if now == new:
-        return
+        return None
     if now != old:
         raise BranchMoved(f"{branch} has moved: it is at {now or 'no commit'}, not at {old}")
     if checkout := checkout_of(repository, branch):
         _require_idle(repository, checkout, ref)
-        _require_room(repository, checkout, branch, old, new)
-        _fast_forward(checkout, branch, new)
-    else:
-        repository.git.run("update-ref", "--no-deref", "-m", "coordinator", ref, new, old or "")
+        _require_room(repository, checkout, branch, old, new, snapshot)
+        if not snapshot:
+            return _fast_forward(checkout, branch, new)
+        replace_snapshot(repository, checkout, old or checkout.text("mktree"), snapshot, new)
+    repository.git.run("update-ref", "--no-deref", "-m", "coordinator", ref, new, old or "")
 
 
-def in_the_way(repository: Repository, branch: str, new: str) -> list[str]:
+def in_the_way(
+    repository: Repository, branch: str, new: str, snapshot: str | None = None
+) -> list[str]:
     """The user's edited, untracked and ignored files that moving the branch would overwrite."""
     checkout = checkout_of(repository, branch)
     if not checkout:
         return []
+    if snapshot:
+        return edited_since(repository, checkout, snapshot, new)
     old = repository.resolve(f"refs/heads/{branch}") or checkout.text("mktree")
     changes = trees.changes(checkout, old, new)
     added = [c.path for c in changes if c.status == "A" and c.mode != trees.SUBMODULE]
@@ -75,7 +85,12 @@ def _require_idle(repository: Repository, checkout: Git, ref: str) -> None:
 
 
 def _require_room(
-    repository: Repository, checkout: Git, branch: str, old: str | None, new: str
+    repository: Repository,
+    checkout: Git,
+    branch: str,
+    old: str | None,
+    new: str,
+    snapshot: str | None,
 ) -> None:
     where = checkout.work_tree
     if old and not repository.is_ancestor(old, new):
@@ -83,7 +98,7 @@ def _require_room(
             f"{branch} is checked out in {where}, so it can only move forward. "
             "Switch to another branch there."
         )
-    if paths := in_the_way(repository, branch, new):
+    if paths := in_the_way(repository, branch, new, snapshot):
         raise InTheWay(
             f"Uncommitted files in {where} would be overwritten: {listing(paths, 20)}. "
             "Commit them or move them away.",
@@ -113,17 +128,9 @@ def _edits(checkout: Git, new: str, changed: set[str]) -> Iterator[str]:
 
 
 def _untracked(repository: Repository, checkout: Git, added: list[str]) -> list[str]:
-    found = [file for path in added for file in _occupants(checkout.work_tree, path)]
+    found = [file for path in added for file in occupants(checkout.work_tree, path)]
     if not found:
         return []
     spelling = str.lower if repository.enabled("core.ignoreCase") else str
     tracked = set(map(spelling, checkout.fields("ls-files", "-z")))
     return [path for path in found if spelling(path) not in tracked]
-
-
-def _occupants(root: Path, path: str) -> list[str]:
-    """The files that are where a new file, or one of its folders, would go."""
-    for name in reversed([path, *folders_of(path)]):
-        if not is_folder(root / name):
-            return [name] if os.path.lexists(root / name) else []
-    return [str(file.relative_to(root)) for file in (root / path).rglob("*") if not is_folder(file)]

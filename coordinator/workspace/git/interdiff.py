@@ -9,17 +9,18 @@ from coordinator.workspace.git.trees import PATCH
 
 
 def interdiff(repository: Repository, old: Patch, new: Patch) -> str:
-    start = old.commit if old.base == new.base else _rebased(repository, old, new.base)
+    same_base = old.base == new.base
+    start = old.commit if same_base else moved_onto(repository, old.base, old.commit, new.base)
     return repository.diff(start, new.commit)
 
 
-def _rebased(repository: Repository, patch: Patch, onto: str) -> str:
-    """Its tree on the later base. A file that conflicts stays as it was, which hides nothing."""
-    paths = repository.changed(patch.base, patch.commit)
+def moved_onto(repository: Repository, base: str, commit: str, onto: str) -> str:
+    """The tree of commit, on another base. A file that conflicts stays as commit has it."""
+    paths = repository.changed(base, commit)
     with repository.git.scratch_index() as index:
-        index.run("read-tree", repository.overlay(onto, patch.commit, paths))
-        for path in set(paths) & set(repository.changed(patch.base, onto)):
-            theirs = index.run(*PATCH, "--binary", patch.base, onto, "--", path)
+        index.run("read-tree", repository.overlay(onto, commit, paths))
+        for path in set(paths) & set(repository.changed(base, onto)):
+            theirs = index.run(*PATCH, "--binary", base, onto, "--", path)
             with suppress(GitError):
                 index.run("apply", "--cached", "--whitespace=nowarn", stdin=theirs)
         return index.write_tree()

@@ -102,6 +102,10 @@ class Repository:
         answer = io.BytesIO(self.git.run("cat-file", "--batch", stdin=asked))
         return {path: blob for path in names if (blob := _next_blob(answer)) is not None}
 
+    def blob_lines(self, blob: str) -> list[str]:
+        text = self.git.run("cat-file", "blob", blob).decode(errors="replace")
+        return text.removesuffix("\n").split("\n") if text else []
+
     def message(self, commit: str) -> str:
         text = self.git.run("rev-list", "--no-commit-header", "--format=%B", "-1", commit, "--")
         return text.decode(errors="replace").rstrip("\n")

@@ -4,7 +4,7 @@ from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.worktrees.snapshot import stage
 
 
-def commit_checkout(repository: Repository, message: str) -> str:
+def commit_checkout(repository: Repository, message: str, sign: bool = False) -> str:
     """Untracked files are included, and ignored ones are not. With no edit, it is HEAD."""
     head = repository.resolve("HEAD")
     with repository.git.scratch_index(copy_of=repository.own_git_dir / "index") as git:
@@ -12,4 +12,4 @@ def commit_checkout(repository: Repository, message: str) -> str:
         tree = git.write_tree()
     if head and tree == repository.tree(head):
         return head
-    return repository.commit(tree, [head] if head else [], message)
+    return repository.commit(tree, [head] if head else [], message, sign=sign)

@@ -13,6 +13,8 @@ class StartingPoint(Record):
     start_branch: str | None
     branch: str
     uncommitted: list[str] = []
+    included: list[str] = []
+    head: str | None = None
 
 
 class GoalEvent(Event):

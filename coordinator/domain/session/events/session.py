@@ -6,7 +6,7 @@ from coordinator.domain.checks.results import CheckResult
 from coordinator.domain.session.events.base import Event
 from coordinator.domain.session.plan import Plan
 from coordinator.domain.session.requests import Decision, Request, Standing
-from coordinator.domain.settings import FrozenSettings, Limits
+from coordinator.domain.settings import FrozenSettings, Landing, Limits
 from coordinator.domain.submissions import Report
 
 Ending = Literal[
@@ -33,7 +33,9 @@ class SessionStarted(SessionEvent):
     flags: dict[str, Any] = {}
     roles: list[str]  # those that a task can be given to
     reviewers: list[str] = []  # the repository's own roles that read every patch
-    uncommitted: list[str] = []
+    uncommitted: list[str] = []  # the paths whose changes the agents cannot see
+    included: list[str] = []  # those whose uncommitted changes `base` holds
+    head: str | None = None  # where it holds any, the person's commit under it
     attachments: list[str] = []
     scripted: bool = False  # the demo: replies are replayed, not asked of a model
 
@@ -156,6 +158,20 @@ class ReportWritten(SessionEvent):
 class LandingApproved(SessionEvent):
     commit: str
     pull_request: bool = False
+    how: Landing = "rebase"
+    message: str = ""  # of a squash or a merge, if the person wrote one
+
+
+class LandingStarted(SessionEvent):
+    """The person's branch is about to move to this commit, which is not the session's tip."""
+
+    commit: str
+
+
+class TargetRenamed(SessionEvent):
+    """The person has renamed the branch that the session lands on."""
+
+    branch: str
 
 
 class LandingAbandoned(SessionEvent):

@@ -4,6 +4,7 @@ from typing import Literal
 
 from coordinator.domain.checks.results import Evidence, Risk
 from coordinator.domain.session.events.base import Event
+from coordinator.domain.session.orders import Drop
 from coordinator.domain.submissions import Delivery, Review
 
 ReturnedBy = Literal["watchdog", "checks", "reviewer", "person", "conflict", "integration"]
@@ -109,8 +110,17 @@ class PatchApproved(CandidateEvent):
 
 
 class AmendmentRequested(CandidateEvent):
-    path: str | None
-    hunk: int | None
+    """See the order Amend. `path` and `hunk` are the first release's way to give one drop."""
+
+    path: str | None = None
+    hunk: int | None = None
+    drops: list[Drop] = []
+    edits: bool = False
+    text: str = ""
+
+    @property
+    def all_drops(self) -> list[Drop]:
+        return [Drop(path=self.path, hunk=self.hunk)] if self.path else self.drops
 
 
 class WorkReturned(CandidateEvent):
@@ -155,6 +165,16 @@ class BranchUpdated(BranchEvent):
     merged: str | None = None  # the tip of their branch; None: they committed on ours
 
 
+class BranchRebased(BranchEvent):
+    """The session's commits were moved onto the latest of the person's branch."""
+
+    commit: str
+    onto: str
+    snapshot: str | None  # what is left of their uncommitted work, as a commit on `onto`
+    rewritten: dict[str, str]  # old to new
+    reopened: list[str]  # tasks that conflict, and their dependents: back in the merge queue
+
+
 class MoveStarted(BranchEvent):
     """The intent to move the session branch, and what is then to be recorded."""
 
@@ -162,10 +182,11 @@ class MoveStarted(BranchEvent):
     merges: list[TaskMerged] = []
     undo: TasksUndone | None = None
     update: BranchUpdated | None = None
+    rebase: BranchRebased | None = None
 
     @property
     def results(self) -> list[Event]:
-        return [event for event in (*self.merges, self.undo, self.update) if event]
+        return [event for event in (*self.merges, self.undo, self.update, self.rebase) if event]
 
 
 class MoveAbandoned(BranchEvent):

@@ -19,6 +19,7 @@ def fold(entries: Iterable[ev.Entry]) -> State:
     _, at, start = next(entries := iter(entries))
     assert isinstance(start, ev.SessionStarted)
     state = State(start, at, start.limits, dict(start.flags), [Goal(start.goal)], updated_at=at)
+    state.snapshot = start.base if start.included else None
     for entry in entries:
         apply(state, entry)
     return state

@@ -23,7 +23,7 @@ def _add(state: State, event: ev.GoalAdded) -> None:
         _start_afresh(state, event.text, event.start)
     state.goals.append(Goal(event.text))
     state.phase, state.end, state.landing, state.paused = "planning", None, None, False
-    state.undoing, state.replans = [], 0
+    state.undoing, state.replans, state.landed_as = [], 0, None
     state.last_answer = Moment(state.seq, state.usage)
     end_planning(state)
 
@@ -33,4 +33,5 @@ def _start_afresh(state: State, text: str, point: ev.StartingPoint) -> None:
     state.start = state.start.model_copy(update={"goal": text, "attachments": [], **dict(point)})
     state.goal.tasks, state.tasks, state.replaced = state.tasks, {}, {}
     state.plans, state.history, state.corrections = [], [], []
+    state.snapshot = point.base if point.included else None
     state.report, state.failing_hooks, state.baseline_accepted = None, None, False

@@ -65,6 +65,10 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
             state.phase, state.report = "reported", event.report
         case ev.LandingApproved():
             state.phase, state.landing = "landing", event
+        case ev.LandingStarted():
+            state.landed_as = event.commit
+        case ev.TargetRenamed():
+            state.start = state.start.model_copy(update={"start_branch": event.branch})
         case ev.LandingAbandoned():
             cancel_landing(state)
 
@@ -101,6 +105,7 @@ def _change_limits(state: State, event: ev.LimitsChanged) -> None:
 
 
 def _request_plan(state: State, event: ev.PlanRequested) -> None:
+    state.sent_back = state.proposal.plan if state.proposal else None
     state.phase, state.proposal, state.goal.no_change = "planning", None, ""
     if event.task:
         state.to_replace.append(event.task)
@@ -122,7 +127,8 @@ def adopt_plan(state: State, plan: Plan, suffix: int | None = None) -> None:
 
 
 def end_planning(state: State) -> None:
-    state.proposal, state.to_replace, state.plan_corrections = None, [], []
+    state.proposal = state.sent_back = None
+    state.to_replace, state.plan_corrections = [], []
 
 
 def _end(state: State, event: ev.SessionEnded) -> None:

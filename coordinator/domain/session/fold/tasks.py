@@ -1,6 +1,7 @@
 """Folding what happens to tasks and to the session branch."""
 
 from coordinator.domain.session import events as ev
+from coordinator.domain.session.graph import dependencies, reachable
 from coordinator.domain.session.phases import Outcome
 from coordinator.domain.session.plan import Task
 from coordinator.domain.session.state import BranchCommit, Candidate, Patch, State, TaskState
@@ -21,13 +22,13 @@ def end_task(state: State, task: TaskState, outcome: Outcome, reason: str) -> No
 
 def outdate_report(state: State) -> None:
     state.round += 1
-    state.report = state.landing = None
+    state.report = state.landing = state.landed_as = None
     if not state.planning:
         state.phase = "working"
 
 
 def cancel_landing(state: State) -> None:
-    state.landing = None
+    state.landing = state.landed_as = None
     if state.phase == "landing":
         state.phase = "reported"
 
@@ -147,6 +148,8 @@ def apply_to_branch(state: State, event: ev.BranchEvent) -> None:
             state.history.append(BranchCommit(event.commit, merged=event.merged))
             state.move = None
             cancel_landing(state)
+        case ev.BranchRebased():
+            _rebase(state, event)
         case ev.UndoRequested():
             state.undoing.append(event.task)
             cancel_landing(state)
@@ -166,10 +169,29 @@ def _undo(state: State, event: ev.TasksUndone) -> None:
     for request in [r for r in state.requests.values() if r.task in event.dependents]:
         state.closed[request.id] = state.requests.pop(request.id)
     state.history = [entry for entry in state.history if entry.task not in event.undone]
-    for entry in state.history:
-        entry.commit = event.rewritten.get(entry.commit, entry.commit)
-        if entry.task:
-            state.tasks[entry.task].commit = entry.commit
+    _rewrite(state, event.rewritten)
     state.undoing = [id for id in state.undoing if id not in event.undone]
     state.move = None
     outdate_report(state)
+
+
+def _rewrite(state: State, commits: dict[str, str]) -> None:
+    for entry in state.history:
+        entry.commit = commits.get(entry.commit, entry.commit)
+        if entry.task:
+            state.tasks[entry.task].commit = entry.commit
+
+
+def _rebase(state: State, event: ev.BranchRebased) -> None:
+    state.history = [entry for entry in state.history if entry.commit in event.rewritten]
+    _rewrite(state, event.rewritten)
+    state.history.insert(0, BranchCommit(event.snapshot or event.onto, merged=event.onto))
+    state.snapshot, state.move = event.snapshot, None
+    cancel_landing(state)
+    for id in event.reopened:
+        task, needs = state.tasks[id], reachable(dependencies(state), [id])
+        lower = (state.tasks[other] for other in event.reopened if other in needs)
+        task.under = {other.id: other.work.patches[-1].commit for other in lower}
+        task.work.phase, task.work.worktree, task.commit, task.ended_at = "queued", None, None, None
+    if event.reopened:
+        outdate_report(state)

@@ -14,11 +14,11 @@ from coordinator.journal.folder import SessionFolder
 from coordinator.journal.sessions import open_sessions
 from coordinator.tui.actions import SCREENS, Action
 from coordinator.tui.screens.base import KeyBar
+from coordinator.tui.screens.goal_switches import GoalSwitches
 from coordinator.tui.screens.home.base import StartScreen, logo
 from coordinator.tui.screens.home.saved import SavedSessions
 from coordinator.tui.screens.home.waiting import WaitingList
 from coordinator.tui.screens.repository import RepositoryKeys
-from coordinator.tui.screens.solo_switch import SoloSwitch
 from coordinator.tui.widgets.text import one_line
 from coordinator.tui.widgets.virtual_list import VirtualList
 
@@ -37,13 +37,13 @@ class HomeScreen(StartScreen):
             classes="pane",
         )
         self.goal.border_title = "New goal"
-        self.solo, self.waiting = SoloSwitch(), WaitingList(self.app.location)
+        self.switches, self.waiting = GoalSwitches(), WaitingList(self.app.location)
         self.saved = SavedSessions(session_folders(self.app.location))
-        self.parts = [self.solo, RepositoryKeys(self)]
+        self.parts = [self.switches, RepositoryKeys(self)]
         settings = self.app.settings
         worker = one_line(settings.agent or settings.model or "no model is set")
         where = Content.assemble(one_line(self.app.location.root.name, "bold"), "  ·  ", worker)
-        top = logo(), Static(where, classes="hint"), self.goal, self.solo.bar
+        top = logo(), Static(where, classes="hint"), self.goal, self.switches.bar
         yield Vertical(*top, self.waiting, self.saved)
         yield KeyBar()
 
@@ -90,7 +90,13 @@ class HomeScreen(StartScreen):
     def _create(self) -> Session:
         from coordinator.client.create import create_session
 
-        return create_session(self.app.location, self.goal.text, self.app.flags, solo=self.solo.on)
+        return create_session(
+            self.app.location,
+            self.goal.text,
+            self.app.flags,
+            solo=self.switches.solo,
+            include_uncommitted=self.switches.uncommitted,
+        )
 
     def action_ask(self) -> None:
         from coordinator.client.questions import Topic

@@ -25,7 +25,7 @@ class BatchScreen(PatchListScreen):
         super().__init__(live, "Green and low risk", candidates)
         journal = live.session.journal
         self.commented = {
-            at for at, work in enumerate(candidates) if ReviewDraft(journal, work).comments
+            at for at, work in enumerate(candidates) if ReviewDraft(journal, work).summary
         }
         self.left_out = set(self.commented)
 
@@ -47,7 +47,7 @@ class BatchScreen(PatchListScreen):
         tick = Content("[ ] ") if index in self.left_out else Content.styled("[✓] ", "$success")
         title = one_line(first_line(request.summary), "$text-muted")
         if index in self.commented:
-            title = Content.styled("comments unsent", "$warning")
+            title = Content.styled("draft unsent", "$warning")
         name = column(request.task, min(16, max(len(work.task) for work in self.candidates)))
         figures = prose.line_counts(made.submitted.added, made.submitted.removed)
         if request not in self.live.requests:

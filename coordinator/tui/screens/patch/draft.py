@@ -1,10 +1,12 @@
 """What a person has noted about a task's patches. The journal keeps it, so quitting loses none."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import NamedTuple
 
 from coordinator.domain.patches.diff import FileDiff
+from coordinator.domain.session.orders import Drop
 from coordinator.domain.session.state import Candidate, Patch
+from coordinator.domain.text import counted
 from coordinator.journal.store import Journal
 from coordinator.tui.widgets.diff.rows import YOU, Note, Place, Side
 
@@ -34,13 +36,15 @@ class ReviewDraft:
         self._journal, self._work, self._key = journal, work, f"review {work.agent}"
         kept = journal.note(self._key) or {}
         self.comments = [Comment(*fields) for fields in kept.get("comments", ())]
+        self.drops = [Drop(**fields) for fields in kept.get("drops", ())]
+        self.edits: list[FileDiff] = []  # the worktree keeps these
         self._seen: dict[str, str] = kept.get("seen", {})
         self._looks: list[str] = kept.get("looks", [])  # commits, the latest last
 
     def look_at(self, patch: Patch, files: Sequence[FileDiff]) -> Patch | None:
         """Returns the patch that was looked at before this one."""
         if self._looks[-1:] != [patch.commit]:
-            self._looks = [*self._looks[-1:], patch.commit]
+            self._looks, self.drops = [*self._looks[-1:], patch.commit], []
             self.comments = [_found_again(comment, files) for comment in self.comments]
             self._save()
         return next((p for p in self._work.patches if p.commit in self._looks[:-1]), None)
@@ -68,13 +72,28 @@ class ReviewDraft:
         ordered = sorted(self.comments, key=lambda comment: (comment.path, comment.line or 0))
         return "\n\n".join(filter(None, [words, *map(str, ordered)]))
 
-    def clear_comments(self) -> None:
-        self.comments = []
+    def toggle_drop(self, drop: Drop) -> None:
+        others = [each for each in self.drops if each != drop]
+        self.drops = others if drop in self.drops else [*others, drop]
+        self._save()
+
+    @property
+    def summary(self) -> str:
+        """Such as "2 comments, 1 drop". Empty if there is nothing to send."""
+        counts: dict[str, Sized] = {
+            "comment": self.comments,
+            "drop": self.drops,
+            "edited file": self.edits,
+        }
+        return ", ".join(counted(len(items), noun) for noun, items in counts.items() if items)
+
+    def clear(self) -> None:
+        self.comments, self.drops, self.edits = [], [], []
         self._save()
 
     def _save(self) -> None:
         kept = {"comments": self.comments, "seen": self._seen, "looks": self._looks}
-        self._journal.set_note(self._key, kept)
+        self._journal.set_note(self._key, kept | {"drops": [vars(drop) for drop in self.drops]})
 
 
 def _marks(files: Sequence[FileDiff]) -> dict[str, str]:

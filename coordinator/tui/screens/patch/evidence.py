@@ -3,6 +3,7 @@
 from textual.content import Content
 
 from coordinator.domain.checks.evidence import summary
+from coordinator.domain.lifecycle.idle import hunk_lines
 from coordinator.domain.patches.scope import outside
 from coordinator.domain.session.state import Patch, TaskState
 from coordinator.domain.submissions import Review
@@ -58,7 +59,7 @@ def findings(patch: Patch) -> list[Note]:
 
 
 def _checks(patch: Patch) -> list[str]:
-    return summary(patch.evidence) if patch.evidence else ["! not checked"]
+    return [*summary(patch.evidence), *hunk_lines(patch)] if patch.evidence else ["! not checked"]
 
 
 def _review(role: str, review: Review) -> Content:

@@ -31,7 +31,7 @@ class PatchListScreen(ReviewScreen):
         self.tasks = [self.state.tasks[work.task] for work in candidates]
         self.listing, self.evidence_pane = ListPane(title, self.row), TextPane("Evidence")
         self.diff = DiffPane(self)
-        self.parts = [self.diff]
+        self.parts = self.diff.parts
 
     def row(self, index: int, width: int) -> Content:
         raise NotImplementedError

@@ -6,9 +6,11 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coordinator.domain.lifecycle.answers import candidate_of
-from coordinator.domain.session.orders import TakeCandidate
+from coordinator.domain.lifecycle.status import stack_lines
+from coordinator.domain.session.orders import Amend, TakeCandidate
 from coordinator.domain.session.requests import PatchRequest
-from coordinator.domain.text import counted, first_line
+from coordinator.domain.session.state import Patch
+from coordinator.domain.text import first_line
 from coordinator.tui.actions import SCREENS, Action
 from coordinator.tui.live_session import LiveSession
 from coordinator.tui.screens.diff_pane import DiffPane
@@ -18,15 +20,16 @@ from coordinator.tui.screens.patch.draft import ReviewDraft
 from coordinator.tui.screens.patch.evidence import digest, evidence
 from coordinator.tui.screens.patch.notes import Notes
 from coordinator.tui.screens.patch.since import SinceLastLook
+from coordinator.tui.screens.questions.asking import Asking
 from coordinator.tui.screens.request import RequestScreen
 from coordinator.tui.widgets import prose
 from coordinator.tui.widgets.panes import TextPane
-from coordinator.tui.widgets.text import literal
+from coordinator.tui.widgets.text import literal, one_line
 
 
 class PatchScreen(RequestScreen[PatchRequest]):
     SCOPES = SCREENS["patch"]
-    CHANGING = ("drop_hunk", "drop_file", "edit", "shell", "candidates")
+    CHANGING = ("drop_hunk", "drop_file", "edit", "undo_edits", "shell", "candidates")
     AUTO_FOCUS = "DiffView"
     DEFAULT_CSS = "PatchScreen FileList { height: auto; min-height: 3; max-height: 40%; }"
 
@@ -38,12 +41,23 @@ class PatchScreen(RequestScreen[PatchRequest]):
         self.diff.untested = (self.patch.evidence and self.patch.evidence.untested) or {}
         self.since = SinceLastLook(self.diff, self.patch)
         self.notes = Notes(self.diff, self.draft, self.since)
-        self.parts = [self.diff, self.since, self.notes, Amendments(self, self.diff)]
+        self.amendments = Amendments(self.notes, self.work)
+        asking = Asking(self, live.session, lambda: self.work.task, self.notes.selection)
+        self.parts = [*self.diff.parts, self.since, self.notes, self.amendments, asking]
+        self.evidence_pane = TextPane("Evidence", evidence(self.task_state, self.patch))
 
     def columns(self) -> ComposeResult:
-        evidence_pane = TextPane("Evidence", evidence(self.task_state, self.patch))
-        yield Vertical(self.diff.file_list, evidence_pane, classes="side")
+        yield Vertical(self.diff.file_list, self.evidence_pane, classes="side")
         yield self.diff
+
+    def refresh_header(self) -> None:
+        """Hunks are tried while the patch waits, so their verdicts come in as it is read."""
+        tried = [] if self.since.active else self.patch.hunks
+        verdicts = {(each.path, each.hunk): each.noticed for each in tried}
+        if verdicts != self.diff.verdicts:
+            self.diff.show_verdicts(verdicts)
+            self.evidence_pane.show(evidence(self.task_state, self.patch))
+        super().refresh_header()
 
     def on_mount(self) -> None:
         self.run_worker(self._open())
@@ -59,12 +73,12 @@ class PatchScreen(RequestScreen[PatchRequest]):
         return prose.headline("Review", literal(work.task, "bold"), *facts)
 
     def figures(self) -> Content:
-        comments = len(self.draft.comments)
-        unsent = f"{counted(comments, 'comment')} to send   " if comments else ""
+        unsent = f"{self.draft.summary} to send   " if self.draft.summary else ""
         return Content.styled(unsent, "$primary") + prose.size(self.patch)
 
     def effect_line(self) -> Content:
-        lines = [super().effect_line()]
+        lines = [one_line(self.task_state.spec.title, "bold")] if self.narrow else []
+        lines += [super().effect_line(), *map(literal, stack_lines(self.state, self.task_state))]
         if self._crowded:
             lines.append(digest(self.patch))
         if self.since.active and self.since.earlier:
@@ -73,8 +87,8 @@ class PatchScreen(RequestScreen[PatchRequest]):
         return Content("\n").join(lines)
 
     def pane_keys(self) -> dict[Widget, list[str]]:
-        first = ["patch.comment", "patch.since", "patch.candidates", "patch.seen", "diff.split"]
-        then = ["patch.drop_hunk", "patch.edit", "patch.shell", "patch.next_note"]
+        first = ["patch.comment", "patch.since", "patch.candidates", "patch.drop_hunk"]
+        then = ["patch.edit", "patch.seen", "diff.find", "diff.more", "diff.split", "patch.shell"]
         turn = ["sheet.pane"] if self.narrow else []  # the footer has no room for it then
         return {
             self.diff: turn + first + then,
@@ -98,22 +112,36 @@ class PatchScreen(RequestScreen[PatchRequest]):
     def label(self, action: Action) -> str:
         if action.name == "pane" and self._crowded and self.focused is self.diff:
             return "Evidence"
+        if action.name == "reply" and self.draft.summary:
+            return "Send review"
         return super().label(action)
 
     def confirmations(self) -> list[str]:
-        comments = len(self.draft.comments)
-        lost = f"Approving does not send your {counted(comments, 'comment')}."
-        return super().confirmations() + ([lost] if comments else [])
+        lost = f"Approving takes the patch as it is, without your {self.draft.summary}."
+        return super().confirmations() + ([lost] if self.draft.summary else [])
 
     def reply_hint(self) -> str:
-        comments = self.draft.comments
-        lines = [f"• {first_line(f'{c.place}  {c.text}', 66)}" for c in comments[:5]]
-        going = f"Your {counted(len(comments), 'comment')} will be sent, with any words you add:"
-        return "\n".join([going, *lines]) if comments else super().reply_hint()
+        draft = self.draft
+        items = [
+            *(f"{comment.place}  {comment.text}" for comment in draft.comments),
+            *(f"Drop {drop}" for drop in draft.drops),
+            *(f"Your edit of {file.path}" for file in draft.edits),
+        ]
+        going = f"This sends your {draft.summary}, with any words you add:"
+        lines = [going, *(f"• {first_line(item, 66)}" for item in items[:6])]
+        return "\n".join(lines) if items else super().reply_hint()
 
     def send_back(self, words: str) -> bool:
-        if sent := super().send_back(self.draft.with_comments(words)):
-            self.draft.clear_comments()
+        draft, text = self.draft, self.draft.with_comments(words)
+        if draft.drops or draft.edits:
+            id = self.request.id
+            sent = self.decide(
+                Amend(request=id, drops=draft.drops, edits=bool(draft.edits), text=text)
+            )
+        else:
+            sent = super().send_back(text)
+        if sent:
+            draft.clear()
         return sent
 
     def action_candidates(self) -> None:
@@ -135,3 +163,10 @@ class PatchScreen(RequestScreen[PatchRequest]):
             self.notes.show()
             self.diff.mark_seen(self.draft.seen(files))
             self.diff.show_files(files)
+            if self.since.earlier and self._only_restacked_since(self.since.earlier):
+                self.since.action_since()
+            await self.amendments.find_edits()
+
+    def _only_restacked_since(self, seen: Patch) -> bool:
+        later = self.work.patches[self.work.patches.index(seen) + 1 :]
+        return all(patch.submitted.by == "restack" for patch in later)

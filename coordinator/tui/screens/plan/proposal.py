@@ -5,7 +5,7 @@ from textual.content import Content
 from coordinator.domain.checks.projects import findings
 from coordinator.domain.patches.scope import overlap
 from coordinator.domain.session.graph import reachable, reverse
-from coordinator.domain.session.plan import Plan, Task
+from coordinator.domain.session.plan import Plan, Task, plan_changes
 from coordinator.domain.session.state import State
 from coordinator.tui.widgets import prose
 from coordinator.tui.widgets.text import literal
@@ -28,6 +28,10 @@ class Proposal:
         self._later = reverse(self.edges)
         self._overlaps: dict[str, list[str]] = {}
 
+    @property
+    def _changes(self) -> list[str]:
+        return plan_changes(self.state.sent_back, self.plan) if self.state.sent_back else []
+
     def overlapping(self, id: str) -> list[str]:
         """The tasks that could run beside this one, but for their scopes."""
         if id not in self._overlaps:
@@ -45,6 +49,7 @@ class Proposal:
         earlier = [text for text in state.decisions if text not in self.plan.decisions]
         return prose.document(
             literal(self.plan.summary),
+            prose.section("Since the last plan", prose.items("•", self._changes)),
             prose.section("Decisions", prose.items("•", self.plan.decisions)),
             prose.section("Every patch is checked with", _commands(rules.check) or unchecked),
             prose.section("Before any patch", _baseline(state)),

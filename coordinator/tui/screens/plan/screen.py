@@ -157,6 +157,7 @@ class PlanScreen(RequestScreen[PlanRequest]):
         self.proposal = Proposal(self.state, self.state.proposal.plan)
         self.edited = self.request.standing is None
         self.graph = lanes(self.proposal.edges)
+        self._name_width = min(18, max(map(len, self.proposal.tasks)))
 
     def _show_proposal(self) -> None:
         self.listing.set_count(len(self.graph))
@@ -171,7 +172,7 @@ class PlanScreen(RequestScreen[PlanRequest]):
         lane = Content.assemble(
             (before, "$text-muted"), "○" if own else "·", (after, "$text-muted")
         )
-        name = column(id, min(18, max(map(len, proposal.tasks))), "bold" if own else "")
+        name = column(id, self._name_width, "bold" if own else "")
         title = one_line(proposal.tasks[id].title, "$text-muted")
         turns = Content.styled("overlaps" if proposal.overlapping(id) else "", "$warning")
         notes = Content("  ").join(filter(None, [turns, Content(proposal.notes[id])]))

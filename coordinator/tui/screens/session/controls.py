@@ -69,7 +69,9 @@ class Controls(Part):
         from coordinator.tui.screens.prompt import Prompt
 
         def send(text: str | None) -> None:
-            if text and not self.live.send(Say(task=to, text=text)):
+            if text and self.live.send(Say(task=to, text=text)):
+                self.app.notify(f"Sent to {to}. {hint}")
+            elif text:
                 self._compose_message(to, text)  # refused, but the words are not lost
 
         task = self.live.state.tasks.get(to)

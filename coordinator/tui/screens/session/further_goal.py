@@ -12,8 +12,8 @@ from coordinator.domain.lifecycle.goals import has_unlanded_work
 from coordinator.tui.actions import SCREENS
 from coordinator.tui.screens.base import KeyBar
 from coordinator.tui.screens.dialogs import frame
+from coordinator.tui.screens.goal_switches import GoalSwitches
 from coordinator.tui.screens.prompt import Prompt
-from coordinator.tui.screens.solo_switch import SoloSwitch
 from coordinator.tui.widgets.text import literal
 
 
@@ -24,13 +24,13 @@ class FurtherGoal(Prompt):
         state = session.state
         base = state.start.branch if has_unlanded_work(state) else "your latest commit"
         super().__init__("Further goal", f"The work starts from {base}.", verb="Start")
-        self._folder, self.solo = session.folder, SoloSwitch()
-        self.parts = [self.solo]
+        self._folder, self.switches = session.folder, GoalSwitches()
+        self.parts = [self.switches]
 
     def compose(self) -> ComposeResult:
         with frame(self._title):
             yield Static(literal(self._hint), classes="hint")
-            yield from (self.field, self.solo.bar, KeyBar())
+            yield from (self.field, self.switches.bar, KeyBar())
 
     def on_text_area_changed(self) -> None:
         self.app.prepare_engine()
@@ -43,7 +43,13 @@ class FurtherGoal(Prompt):
     async def _start(self) -> None:
         app = self.app
         try:
-            session = await asyncio.to_thread(add_goal, self._folder, self.field.text, self.solo.on)
+            session = await asyncio.to_thread(
+                add_goal,
+                self._folder,
+                self.field.text,
+                self.switches.solo,
+                self.switches.uncommitted,
+            )
         except UsageError as error:
             app.notify(str(error), severity="warning")
             self.field.disabled = False

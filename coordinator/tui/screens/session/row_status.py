@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from coordinator.domain.lifecycle.schedule import merge_queue
+from coordinator.domain.lifecycle.stack import directly_under
 from coordinator.domain.lifecycle.status import task_statuses, why_waiting
 from coordinator.domain.session.graph import blocked
 from coordinator.domain.session.state import TaskState
+from coordinator.domain.text import first_line, listing
 from coordinator.domain.usage import Usage
 from coordinator.journal.logs import BRANCH_LOG, PLANNER_LOG, REPORTER_LOG
 from coordinator.reports.spans import row_of
@@ -28,6 +30,7 @@ class RowStatus(NamedTuple):
     words: str
     seconds: int | None = None
     usage: Usage | None = None
+    title: str = ""
 
 
 class RowStatuses:
@@ -42,9 +45,16 @@ class RowStatuses:
         others = {PLANNER_LOG: self._plan, REPORTER_LOG: self._report, BRANCH_LOG: self._branch}
         status = others[row]() if row in others else self._task(self.state.tasks[row])
         if row in self.asking:
-            return status._replace(glyph=ASKING, words="your call")
-        if status.glyph == BUSY and self.live.engine != "running":
-            return status._replace(glyph=PAUSED, words="stopped")
+            status = status._replace(glyph=ASKING, words="your call")
+        elif status.glyph == BUSY and self.live.engine != "running":
+            status = status._replace(glyph=PAUSED, words="stopped")
+        if not (task := self.state.tasks.get(row)):
+            return status
+        lower = directly_under(self.state, task)
+        words = f"{status.words}, on {listing(lower, 2)}" if lower else status.words
+        return status._replace(words=words, title=first_line(task.spec.title))._replace(
+            glyph=PAUSED, words="stopped"
+        )
         return status
 
     def _task(self, task: TaskState) -> RowStatus:
@@ -53,6 +63,8 @@ class RowStatuses:
         if task.started_at is None:
             return RowStatus(glyph, task.spec.role, why or status)
         words: str = "paused" if task.paused else "answered" if status == "waiting" else status
+        if status == "waiting" and task.phase == "queued" and not task.paused:
+            glyph, words = IDLE, "approved"
         if task.id in self.state.undoing:
             glyph, words = BUSY, "undoing"
         seconds = round((task.ended_at or self.live.now) - task.started_at)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import suppress
+from itertools import chain
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -10,7 +11,7 @@ from textual.widgets import Input
 
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Request
-from coordinator.journal.logs import PLANNER_LOG
+from coordinator.journal.logs import PLANNER_LOG, REPORTER_LOG
 from coordinator.reports.digest import mark_seen
 from coordinator.reports.spans import row_of
 from coordinator.tui.actions import SCREENS, Action
@@ -90,6 +91,16 @@ class SessionScreen(BaseScreen[None]):
                 self.notify("\n".join(event.warnings), severity="warning", timeout=20)
             elif isinstance(event, ev.PlanApproved) and self.selected == PLANNER_LOG:
                 self.tasks.move_to(1)
+            elif isinstance(event, ev.TaskMerged) and event.task == self.selected:
+                self._move_on()
+
+    def _move_on(self) -> None:
+        """To what needs the person, or else to what is at work. The focus stays where it is."""
+        if self._in_detail:
+            return
+        at_work = (task.id for task in self.live.state.tasks.values() if not task.outcome)
+        self.tasks.select(next(chain(map(row_of, self.live.requests), at_work), REPORTER_LOG))
+        self._show_selection()
 
     def _redraw(self) -> None:
         self.needs.update()

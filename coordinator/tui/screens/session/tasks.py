@@ -11,11 +11,12 @@ from coordinator.tui.live_session import LiveSession
 from coordinator.tui.screens.session.graph_rows import GraphRow, lay_out
 from coordinator.tui.screens.session.row_status import NAMES, RowStatus, RowStatuses
 from coordinator.tui.widgets.glyphs import DONE, Glyph, spent
-from coordinator.tui.widgets.text import column, literal, spread, update_title
+from coordinator.tui.widgets.text import column, literal, one_line, spread, update_title
 from coordinator.tui.widgets.virtual_list import VirtualList
 
 FOLD_ABOVE = 24  # tasks; fewer fit a screen, and their rows stay where they are
 WIDEST_COLUMN = 16
+ROOM_FOR_TITLES = 64  # a list is this wide only where no detail pane shows the title
 MUTED = "$text-muted"
 
 
@@ -100,7 +101,8 @@ def _row(
         _graph(before, status.glyph, after),
         column(name, widths[0], "bold" if bright else MUTED),
         column(status.role, widths[1], MUTED),
-        (status.words, status.glyph.style),
+        (f"{status.words:11}", status.glyph.style),
+        one_line(f" {status.title}" if width >= ROOM_FOR_TITLES else "", MUTED),
     )
     return spread(left, _figures(status), width)
 

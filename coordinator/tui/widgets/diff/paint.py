@@ -10,6 +10,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
+from coordinator.domain.checks.hunks import NOTICED, UNNOTICED
 from coordinator.domain.patches.diff import FileDiff, Line
 from coordinator.domain.text import counted, visible
 from coordinator.tui.widgets.diff import highlight
@@ -64,7 +65,14 @@ class Painter:
             return self._note(row)
         margin = " " * (2 * self.digits + 4)
         if row.kind == "hunk":
-            return [self._padded(Text(margin + visible(row.text).expandtabs(4)), "hunk")]
+            verdict = Text()
+            if row.noticed is not None:
+                words, style = (
+                    (f"✓ {NOTICED}", "plus") if row.noticed else (f"! {UNNOTICED}", "finding")
+                )
+                verdict = Text(f"{words}  ", self.style(style))
+            header = Text.assemble(margin, verdict, visible(row.text).expandtabs(4))
+            return [self._padded(header, "hunk")]
         text = Text(visible(row.text), self.style("gutter") + Style(italic=True))
         return [Text(margin) + line for line in text.wrap(self.console, self._room[1])]
 

@@ -1,6 +1,6 @@
 """A diff as a flat list of rows, with notes under the lines that they are about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, zip_longest
 from typing import Literal, NamedTuple
 
@@ -35,6 +35,7 @@ class Row(NamedTuple):
     cells: tuple[int | None, ...] = ()  # positions in the hunk: one, or the left and the right
     text: str = ""
     note: Note | None = None
+    noticed: bool | None = None  # of a hunk: whether a test fails without it
 
     @property
     def lines(self) -> list[Line]:
@@ -46,18 +47,23 @@ class Row(NamedTuple):
         """What it is about. Side by side there can be two, the new line last."""
         if self.note:
             return [self.note.place]
-        return [_place(self.file, line) for line in self.lines] or [Place(self.file.path)]
+        return [place_of(self.file, line) for line in self.lines] or [Place(self.file.path)]
 
 
-def _place(file: FileDiff, line: Line) -> Place:
+def place_of(file: FileDiff, line: Line) -> Place:
     return Place(file.path, line.new) if line.new else Place(file.path, line.old, "old")
 
 
-def lay_out(files: Sequence[FileDiff], notes: Sequence[Note], split: bool) -> list[Row]:
+def lay_out(
+    files: Sequence[FileDiff],
+    notes: Sequence[Note],
+    split: bool,
+    verdicts: Mapping[tuple[str, int], bool] = {},
+) -> list[Row]:
     rows = []
     for file in files:
         unplaced = [_on(file, note) for note in notes if note.place.path == file.path]
-        body = list(_body(file, unplaced, split))
+        body = list(_body(file, unplaced, split, verdicts))
         rows.append(Row("file", file))
         rows += (Row("remark", file, text=text) for text in _remarks(file))
         rows += (Row("note", file, text=_far_note(note), note=note) for note in unplaced)
@@ -71,11 +77,13 @@ def _on(file: FileDiff, note: Note) -> Note:
     return was if file.status == "deleted" and note.place.line else note
 
 
-def _body(file: FileDiff, unplaced: list[Note], split: bool) -> Iterator[Row]:
+def _body(
+    file: FileDiff, unplaced: list[Note], split: bool, verdicts: Mapping[tuple[str, int], bool]
+) -> Iterator[Row]:
     """Takes from `unplaced` the notes whose lines it shows."""
     two_sided = split and file.status not in ("added", "deleted")
     for number, hunk in enumerate(file.hunks):
-        yield Row("hunk", file, number, text=hunk.header)
+        yield Row("hunk", file, number, text=hunk.header, noticed=verdicts.get((file.path, number)))
         for cells in _pairs(hunk) if two_sided else zip(range(len(hunk.lines))):
             yield (row := Row("code", file, number, cells))
             places = row.places if unplaced else []

@@ -78,6 +78,8 @@ class DiffView(ScrollView, can_focus=True):
         self.split = False
         self.seen: set[str] = set()
         self.untested: Mapping[str, Collection[int]] = {}  # set it before showing the files
+        self.verdicts: Mapping[tuple[str, int], bool] = {}  # whether the tests notice each hunk
+        self.anchor_at: Place | None = None  # where a selection began
         self._filled = False
         self.text: str | None = None
         self._notes: Sequence[Note] = ()
@@ -123,6 +125,36 @@ class DiffView(ScrollView, can_focus=True):
         if self.rows:
             self._move(self._find(place))
             self.scroll_to(y=self._tops[self.cursor] - (3 if place.line else 0), animate=False)
+
+    def show_verdicts(self, verdicts: Mapping[tuple[str, int], bool]) -> None:
+        if verdicts != self.verdicts:
+            self.verdicts = verdicts
+            self._lay_out()
+
+    def search(self, text: str, step: int) -> bool:
+        """To the next or the previous row that holds it, in any case, going round at the end."""
+        sought, count = text.casefold(), len(self.rows)
+        for at in ((self.cursor + step * n) % count for n in range(1, count + 1)):
+            row = self.rows[at]
+            texts = [row.file.path] if row.kind == "file" else [line.text for line in row.lines]
+            if any(sought in each.casefold() for each in texts):
+                self._move(at)
+                self._reveal()
+                return True
+        return False
+
+    def toggle_selection(self) -> None:
+        self.anchor_at = None if self.anchor_at or not self.row else self.row.places[-1]
+        self.refresh()
+
+    def selected_places(self) -> list[Place]:
+        """The lines from the anchor to the cursor, or else the cursor's."""
+        rows = (self.rows[at] for at in self._selected_rows() if self.rows[at].kind == "code")
+        return [row.places[-1] for row in rows]
+
+    def _selected_rows(self) -> range:
+        anchor = self._find(self.anchor_at) if self.anchor_at else self.cursor
+        return range(min(anchor, self.cursor), min(max(anchor, self.cursor) + 1, len(self.rows)))
 
     def toggle_split(self) -> None:
         self.split = not self.split
@@ -188,7 +220,7 @@ class DiffView(ScrollView, can_focus=True):
                 Strip(line).apply_style(base) for line in self._painter.paint(self.rows[at])
             ]
         line = self._painted[at][y - self._tops[at]]
-        here = at == self.cursor and line.cell_length
+        here = at in self._selected_rows() and line.cell_length
         mark = Segment("▌", base + self._style("cursor")) if here else Segment(" ", base)
         return Strip.join([Strip([mark], 1), line]).adjust_cell_length(width, base)
 
@@ -204,7 +236,7 @@ class DiffView(ScrollView, can_focus=True):
 
     def _lay_out(self) -> None:
         was, offset = self.row, self._tops[self.cursor] - self.scroll_offset.y
-        self.rows = lay_out(self.files, self._notes, self.split)
+        self.rows = lay_out(self.files, self._notes, self.split, self.verdicts)
         width = self._width if self._width > 0 else self.app.size.width  # hidden, for now
         self._painter = Painter(
             self.files, self.seen, self.untested, width, self.app.console, self._style
@@ -241,6 +273,8 @@ class DiffView(ScrollView, can_focus=True):
             for at in (self.cursor, row):
                 self.refresh_lines(self._tops[at], self._tops[at + 1] - self._tops[at])
             self.cursor = row
+            if self.anchor_at:
+                self.refresh()
             self.post_message(self.Moved())
 
     def _reveal(self) -> None:

@@ -1,5 +1,6 @@
 import pytest
 
+from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Say as Message
 from tests.support.app import NARROW
 from tests.support.endpoint import Say, call
@@ -77,39 +78,64 @@ async def test_comments_and_seen_marks_outlast_the_app_and_go_back_as_one_reques
         assert "1900" not in user.screen and "tax.py" not in user.screen
 
 
-async def test_dropping_a_hunk_and_a_file_makes_commits_that_are_checked_again(team, steps):
+async def test_a_whole_pass_costs_one_check_and_one_review(team, steps, monkeypatch):
+    monkeypatch.setenv("VISUAL", "sed -i 's/RATE_10 = 10/RATE_10 = 11/'")
+    team.executors["tax"] = [*team.executors["tax"][:3], write("tax.py", "TAX = 2\n"), SUBMIT]
     async with deciding(team, "patch", "plan") as user:
         await user.sees("RATE_2 = 200")
-        await user.press("]", "[", "J", "J", "J", "K", "d")
-        await user.sees("Hunk 2 of 2 in rates.py", "+ RATE_19 = 1900")
-        await user.press("y")
-        await user.opens("patch", "you have edited it", "TAX = 1")
-        assert patched(team, "rates.py") == RATES.replace("= 2\n", "= 200\n")
-        await user.press("]", "D", "y")
-        await user.opens("patch", "1 file ", "RATE_2 = 200")
-        patches = team.state.tasks["tax"].work.patches
-        assert patches[-1].submitted.paths == ["rates.py"]
-        assert [patch.evidence.passed for patch in patches] == [True] * 3
-        await user.press("D")
-        await user.sees("so the task is rejected")
+        await user.press("J", "J", "d", "e")
+        await user.sees("you: Drop this hunk.", "+ RATE_10 = 11")
+        await user.press("c")
+        await user.writes("Why so high?", "enter", "]", "c")
+        await user.writes("Make it two.", "enter", "escape")
+        await user.opens("patch", "2 comments, 1 drop, 1 edited file to send")
+        checks, reviews = len(team.events(ev.ChecksFinished)), len(team.asked("reviewer"))
+        await user.press("r", "enter")
+        await user.opens("patch", "TAX = 2")
+
+    assert patched(team, "rates.py") == RATES.replace("= 2\n", "= 200\n").replace(
+        "= 10\n", "= 11\n"
+    )
+    told = team.asked("executor")[3].news
+    assert "+RATE_10 = 11" in told and "-RATE_19 = 1900" in told and "Why so high?" in told
+    assert (len(team.events(ev.ChecksFinished)), len(team.asked("reviewer"))) == (
+        checks + 1,
+        reviews + 1,
+    )
 
 
-async def test_the_editor_makes_a_new_commit_and_the_shell_offers_to(team, steps, monkeypatch):
+async def test_a_draft_with_no_words_needs_no_executor(team, steps, monkeypatch):
     program = team.root / "shell"
-    program.write_text("#!/bin/sh\necho 'TAX = 7' > tax.py\n")
+    program.write_text("#!/bin/sh\necho 'EXTRA = 7' >> rates.py\n")
     program.chmod(0o755)
     monkeypatch.setenv("SHELL", str(program))
-    monkeypatch.setenv("VISUAL", "echo 'EXTRA = 1' >>")
     async with deciding(team, "patch", "plan") as user:
         await user.sees("RATE_2 = 200")
-        await user.press("c")
-        await user.writes("Later.", "enter", "e")
-        await user.opens("patch", "+ EXTRA = 1", "you: Later.")
         await user.press("!")
-        await user.sees("differs from the patch in tax.py")
-        await user.press("y")
-        await user.opens("patch", "+ TAX = 7")
-        assert patched(team, "rates.py") == RAISED + "EXTRA = 1\n"
+        await user.sees("1 edited file to send")
+        await user.press("u", "y")
+        await user.until(lambda: "to send" not in user.screen)
+        await user.press("!", "]", "D", "a")
+        await user.sees("without your 1 drop, 1 edited file")
+        await user.press("escape", "r", "enter")
+        await user.opens("patch", "you have edited it", "1 file ")
+
+    assert patched(team, "rates.py") == RAISED + "EXTRA = 7\n"
+    assert len(team.asked("executor")) == 3
+
+
+async def test_the_diff_is_searched_and_widened_and_a_comment_becomes_a_note(team, steps):
+    async with deciding(team, "patch", "plan") as user:
+        await user.sees("RATE_2 = 200")
+        assert "RATE_10 " not in user.screen
+        await user.press("J", "f", "/")
+        await user.writes("rate_10", "enter", "c")
+        await user.sees("Comment on rates.py:10")
+        await user.writes("Rates are per cent.", "enter", "R")
+        await user.sees("Keep as a note")
+        await user.press("enter", "m")
+        await user.sees("m does nothing here")
+    assert "Rates are per cent." in team.cli("remember")
 
 
 async def test_a_high_risk_needs_a_second_and_different_key(team):

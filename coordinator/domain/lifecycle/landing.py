@@ -1,0 +1,30 @@
+"""How a session's result reaches the person's branch, and what its commit then says."""
+
+from coordinator.domain.patches.message import message_of
+from coordinator.domain.session.orders import Answer
+from coordinator.domain.session.requests import LandRequest
+from coordinator.domain.session.state import State, TaskState
+from coordinator.domain.settings import Landing
+from coordinator.domain.text import first_line, visible
+
+
+def way_to_land(request: LandRequest, answer: Answer) -> Landing:
+    """One message needs one commit."""
+    how = answer.landing or request.landing
+    return "squash" if how == "rebase" and answer.message else how
+
+
+def merged_tasks(state: State) -> list[TaskState]:
+    return [state.tasks[link.task] for link in state.history if link.task]
+
+
+def landing_message(state: State) -> str:
+    """Of a squash or a merge, unless the person writes another."""
+    messages = [
+        message_of(task.spec.title, task.work.patches[-1].submitted.delivery)
+        for task in merged_tasks(state)
+    ]
+    if len(messages) == 1:
+        return messages[0]
+    subjects = (f"- {message.splitlines()[0]}" for message in messages)
+    return "\n".join([visible(first_line(state.start.goal.partition("\n")[0], 72)), "", *subjects])

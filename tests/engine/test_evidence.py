@@ -1,0 +1,107 @@
+"""What green rests on, through whole sessions on a project with results test by test."""
+
+import pytest
+
+from coordinator.cli.output.status import status_json, what_next
+from coordinator.domain.session import events as ev
+from tests.support.team import EVERYTHING, SUBMIT, edit, one_file, shell, task, write
+
+RATE = "def rate(kind):\n    if kind == 'food':\n        return 0\n    return 20\n"
+TEST = "from tax import rate\n\n\ndef test_rate():\n    assert rate('toys') == 20\n"
+
+
+@pytest.fixture(autouse=True)
+def _pytest(team):
+    team.use_pytest()
+
+
+async def test_lines_that_no_test_ran_reach_the_reviewer_and_the_person(team):
+    team.plans(
+        (task("tax", "*tax.py"), [write("tax.py", RATE), write("test_tax.py", TEST), SUBMIT])
+    )
+    await team.run("plan")
+
+    assert status_json(team.session)["approvals"][0]["untested"] == {"tax.py": [3]}
+    assert "tax.py:3" in team.asked("reviewer")[0].text
+    assert team.waiting("patch").risk == "low"
+
+
+async def test_a_waiting_patch_has_each_hunk_undone_to_see_whether_a_test_notices(team):
+    gap = "\n" * 12
+    team.repo.commit(
+        {"tax.py": f"def rate(kind):\n    return 10\n{gap}def name():\n    return 'a'\n"}
+    )
+    steps = [edit("tax.py", "10", "20"), edit("tax.py", "'a'", "'b'"), write("test_tax.py", TEST)]
+    team.plans((task("tax", "*tax.py"), [*steps, SUBMIT]))
+    async with team.engine("plan"):
+        await team.until(lambda: team.events(ev.HunksFinished))
+
+    assert [(each.hunk, each.noticed) for each in team.events(ev.HunkTried)] == [
+        (0, True),
+        (1, False),
+    ]
+    assert "no test notices if this is undone: tax.py (hunk 2)" in what_next(team.session)
+    [asked] = team.session.journal.of_types(ev.PatchReviewed)
+    assert all(each.seq > asked.seq for each in team.session.journal.of_types(ev.HunkTried))
+
+
+async def test_a_test_that_fails_on_every_clean_checkout_is_not_flaky(team):
+    golden = "import os\ndef test_it():\n    made = os.path.exists('g')\n    open('g', 'w')\n    assert made\n"
+    team.plans((task("tax", "*.py"), [write("test_golden.py", golden), SUBMIT]))
+    await team.run("plan", max_attempts=1)
+
+    assert "test_golden.py::test_it failed" in team.waiting("failure").reasons[0]
+
+
+async def test_a_runner_that_ran_tests_before_and_none_now_is_no_pass(team):
+    exits = edit("shop.py", "def total", "import os\nos._exit(0)\ndef total")
+    team.plans((task("sum", "shop.py"), [exits, SUBMIT]))
+    await team.run("plan", max_attempts=1)
+
+    assert team.waiting("failure") and not team.asked("reviewer")
+
+
+async def test_names_that_change_on_every_run_are_no_removed_tests(team):
+    clock = (
+        "import pytest, time\n@pytest.mark.parametrize('t', [time.time_ns()])\ndef test_t(t): ...\n"
+    )
+    team.repo.commit({"test_clock.py": clock})
+    team.plans((task("notes", "NOTES.md"), [write("NOTES.md", "Notes.\n"), SUBMIT]))
+    await team.run("plan")
+
+    assert team.waiting("patch").risk == "low"
+
+
+async def test_the_next_session_on_the_same_files_checks_and_reviews_nothing_again(
+    team, monkeypatch
+):
+    team.plans(one_file("tax"))
+    await team.run("plan")
+    team.start()
+    await team.run("plan")
+    assert [run.reused for run in team.events(ev.ChecksFinished)] == [True, True]
+    assert len(team.asked("reviewer")) == 1
+
+    monkeypatch.setenv("SHOP_MODE", "strict")
+    team.start()
+    await team.run()
+    assert [run.reused for run in team.events(ev.ChecksFinished)] == [False]
+
+
+async def test_the_nearest_tests_fail_a_patch_before_a_slow_suite_has_run(team, monkeypatch):
+    monkeypatch.setattr("coordinator.domain.checks.nearest.SLOW_SUITE", 0)
+    waits = "import shop, time\ndef test_waits():\n    time.sleep(300 * (shop.total([]) != 0))\n"
+    team.repo.commit({"test_far.py": waits + "".join(f"def test_{n}(): ...\n" for n in range(9))})
+    team.plans((task("sum", "shop.py"), [edit("shop.py", "sum(prices)", "-1"), SUBMIT]))
+    await team.run("plan", max_attempts=1, max_checks=2)
+
+    assert "test_shop.py::test_total failed" in team.waiting("failure").reasons[0]
+
+
+async def test_a_pattern_of_the_persons_own_is_masked(team):
+    team.plans(
+        (task("tax", "tax.py"), [shell("echo TILL-$((4000+711))"), write("tax.py", ""), SUBMIT])
+    )
+    await team.run(*EVERYTHING, mask=[r"TILL-\d+"])
+
+    assert "TILL-4711" not in team.cli("logs") + team.asked("executor")[1].news
