@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from coordinator.agents.mcp_servers import McpServers
 from coordinator.agents.prompts import Prompts
 from coordinator.agents.roles import Role
 from coordinator.domain.errors import UsageError
@@ -48,6 +49,7 @@ class AgentServices:
     gateway: Gateway
     sandbox: Sandbox
     repomap: RepoMap
+    mcp: McpServers
 
     def role(self, name: str) -> Role:
         if name not in self.roles:

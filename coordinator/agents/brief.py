@@ -3,22 +3,26 @@
 import platform
 import re
 import shutil
+from collections.abc import Container
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from coordinator.agents.agent import Agent
+from coordinator.agents.instructions import instructions_for, skills
 from coordinator.domain.checks.hooks import COMMIT_MSG
 from coordinator.domain.memory import texts_by
 from coordinator.domain.session import events as ev
+from coordinator.domain.text import clipped
 from coordinator.journal.memory import Memory
 from coordinator.workspace.files import FileRefused, Files
 from coordinator.workspace.git.hooks import installed_hooks
 from coordinator.workspace.threads import blocking
 
-INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 RUNTIMES = ("python", "python3", "node", "npm", "go", "cargo", "java", "make", "gcc")
-MAP_TOKENS = {"plan": 4000, "work": 1500, "answer": 2000}
+MAP_TOKENS = {"plan": 4000, "work": 400, "answer": 2000}
+FIRST_FILES = 24_000  # characters of the files that an executor is to read first
 SEES_ATTACHMENTS = ("plan", "work", "review")
 MAX_CORRECTIONS = 20
 HUNK = re.compile(r"@@ \S+ \+(\d+)")
@@ -76,25 +80,40 @@ def _from_the_repository(agent: Agent, question: str | None, window: int) -> dic
     query, focus = agent.services.recorder.state.start.goal, []
     if task := agent.task:
         query = f"{task.spec.title}\n{task.spec.description}"
-        focus = [*task.spec.inputs, *task.scope]
-    found = {"instructions": _instructions(agent, min(window // 2, 24_000)), "map": ""}
-    repository = agent.worktree.repository
+        changed = task.work.patch.submitted.paths if task.work.patch else []
+        focus = [*task.spec.inputs, *task.scope, *changed]
+    repository, limit = agent.worktree.repository, min(window // 2, 24_000)
+    files = Files(agent.worktree, agent.services.recorder.masker, limit=limit)
+    tracked = repository.files(agent.commit)
     has_rules = COMMIT_MSG in installed_hooks(repository)
-    found["subjects"] = "\n".join(repository.subjects(agent.commit, 5)) if has_rules else ""
+    found = {
+        "instructions": clipped("\n\n".join(map(str, instructions_for(files, focus))), 2 * limit),
+        "skills": skills(files, tracked),
+        "subjects": "\n".join(repository.subjects(agent.commit, 5)) if has_rules else "",
+        "first_files": _first_files(agent, tracked, min(window // 3, FIRST_FILES)),
+        "map": "",
+    }
     if tokens := min(MAP_TOKENS.get(agent.role.submits, 0), window // 16):
         render = agent.services.repomap.render
         found["map"] = render(agent.commit, query=question or query, focus=focus, tokens=tokens)
     return found
 
 
-def _instructions(agent: Agent, limit: int) -> str:
-    files = Files(agent.worktree, agent.services.recorder.masker, limit=limit)
-    for name in INSTRUCTION_FILES:
-        try:
-            return f"{name}:\n\n{files.read(name)}"
-        except FileRefused:
-            continue
-    return ""
+def _first_files(agent: Agent, tracked: Container[str], room: int) -> dict[str, str]:
+    """The planner's `inputs`, and the files that the scope names. A long one gives its start."""
+    if not (agent.task and agent.role.writes):
+        return {}
+    named = (
+        name.removeprefix("./").lstrip("/") for name in (*agent.task.spec.inputs, *agent.task.scope)
+    )
+    paths = [path for path in dict.fromkeys(named) if path in tracked][:8]
+    shown = {}
+    for left, path in zip(range(len(paths), 0, -1), paths, strict=True):
+        files = Files(agent.worktree, agent.services.recorder.masker, limit=max(1000, room // left))
+        with suppress(FileRefused):
+            if isinstance(text := files.read(path), str):
+                shown[path], room = text, room - len(text)
+    return shown
 
 
 @cache

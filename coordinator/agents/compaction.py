@@ -10,12 +10,17 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from coordinator.models.calls import Message
+from coordinator.models.thinking import unsigned
 
 _BYTES_A_TOKEN = 3  # cautious: prose takes about four
 _IMAGE_TOKENS = 1600
 _FULL = 0.8  # of the window; the rest is for the reply, and for a wrong estimate
 _ROOMY = 0.45  # cut this deep, since each compaction empties the provider's cache
 
+_KEPT_RESULTS, _KEPT_TOKENS = 10, 16_000  # of the newest output, whichever is less
+_WORTH_CLEARING = 40_000  # tokens; less would not pay for filling the provider's cache again
+_SHORT_RESULT = 400  # bytes
+_CLEARED = "[Old output was dropped to save room. It read: {gist}]"
 _HEADING = "Earlier steps were dropped to save room. The latest of them, and how they ended:"
 _ADVICE = "Read again what you need, in small pieces: a very large result is dropped unseen."
 _VERBS = {"read_file": "read", "edit_file": "edit", "write_file": "edit", "run": "run"}
@@ -39,6 +44,34 @@ class NoRoom(Exception):
 
 def estimate_tokens(messages: Sequence[Message], tools: Sequence[dict[str, Any]]) -> int:
     return sum(_size(part) // _BYTES_A_TOKEN + 1 for part in [*messages, *tools])
+
+
+def clear_point(
+    entries: Sequence[Entry], tools: Sequence[dict[str, Any]], window: int
+) -> int | None:
+    """The index before which old output should go, or None while that would gain little."""
+    long = [at for at, entry in enumerate(entries) if _is_long_output(entry)]
+    sizes = [estimate_tokens([entries[at].message], []) for at in long]
+    room = min(_KEPT_TOKENS, window // 6)
+    newest = accumulate(reversed(sizes[-_KEPT_RESULTS:]))
+    kept = sum(total <= room for total in newest)
+    # The model has yet to see the results of its last reply.
+    unseen = len(entries) - len(_steps(entries)[-1])
+    old = [at for at in long[: len(long) - kept] if at < unseen]
+    is_full = estimate_tokens([entry.message for entry in entries], tools) > _FULL * window
+    enough = min(_WORTH_CLEARING, window // 5) if is_full else _WORTH_CLEARING
+    return old[-1] + 1 if sum(sizes[: len(old)]) >= enough else None
+
+
+def cleared(entries: Sequence[Entry], before: int) -> list[Entry]:
+    """The agent's own words and calls stay. Its signed thinking cannot, as its past has changed."""
+
+    def shortened(entry: Entry) -> Entry:
+        line = _CLEARED.format(gist=_gist(entry.message["content"]))
+        return Entry(entry.message | {"content": line})
+
+    old = (shortened(entry) if _is_long_output(entry) else entry for entry in entries[:before])
+    return _unsigned([*old, *entries[before:]])
 
 
 def cut_point(entries: Sequence[Entry], tools: Sequence[dict[str, Any]], window: int) -> int | None:
@@ -68,7 +101,16 @@ def compacted(entries: Sequence[Entry], cut: int) -> list[Entry]:
     steps = _steps(entries[:cut])
     kept = [entry for step in steps if _stays(step) for entry in step]
     digest = _digest([line for step in steps if not _stays(step) for line in _facts(step)])
-    return [*kept, Entry({"role": "user", "content": digest}), *entries[cut:]]
+    return _unsigned([*kept, Entry({"role": "user", "content": digest}), *entries[cut:]])
+
+
+def _unsigned(entries: Sequence[Entry]) -> list[Entry]:
+    return [Entry(unsigned(entry.message), entry.pinned) for entry in entries]
+
+
+def _is_long_output(entry: Entry) -> bool:
+    is_result = entry.message["role"] == "tool" and not entry.pinned
+    return is_result and _size(entry.message["content"]) > _SHORT_RESULT
 
 
 def _size(value: object) -> int:

@@ -4,7 +4,7 @@ from base64 import b64encode
 from dataclasses import dataclass
 from mimetypes import guess_type
 
-from coordinator.agents.compaction import Entry, compacted
+from coordinator.agents.compaction import Entry, cleared, compacted
 from coordinator.agents.repetition import Repetitions
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
@@ -41,6 +41,9 @@ class Conversation:
     def messages(self) -> list[Message]:
         return [entry.message for entry in self.entries]
 
+    def holds(self, text: str) -> bool:
+        return any(text in str(entry.message["content"]) for entry in self.entries)
+
     def catch_up(self) -> None:
         for entry in self._recorder.journal.of_agent(self._agent, after=self._seq):
             self._seq = entry.seq
@@ -65,6 +68,8 @@ class Conversation:
                 self._finished(event)
             case ev.ConversationCompacted():
                 self.entries = compacted(self.entries, event.cut)
+            case ev.OutputCleared():
+                self.entries = cleared(self.entries, event.before)
             case ev.AgentSubmitted() | ev.AllowanceRenewed():
                 self.repetitions, self.replies_without_a_call = Repetitions(), 0
 

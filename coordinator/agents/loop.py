@@ -1,19 +1,20 @@
 """The one agent loop. It can be left at any point, and picks up from the journal."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from coordinator.agents.agent import Agent, Stuck
 from coordinator.agents.brief import introduction
-from coordinator.agents.compaction import NoRoom, cut_point, estimate_tokens
+from coordinator.agents.compaction import NoRoom, clear_point, cut_point, estimate_tokens
 from coordinator.agents.conversation import Conversation
 from coordinator.agents.repetition import STOP_AT, WARN_AT
+from coordinator.agents.tools.registry import offered_to
 from coordinator.agents.tools.toolbox import Toolbox
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import first_line
 from coordinator.journal.logs import Mark
-from coordinator.models.calls import Call, ModelUnavailable, Reply, WindowExceeded
+from coordinator.models.calls import Call, ModelUnavailable, Reply, StaleThinking, WindowExceeded
 
 REMINDERS = 3
 
@@ -32,7 +33,7 @@ async def _run_loop(agent: Agent) -> dict[str, Any]:
     if not agent.state.role:
         agent.record(await introduction(agent, model, abilities.window))
     conversation = Conversation(agent.services.recorder, agent.id, abilities)
-    toolbox = Toolbox(agent, conversation, run_loop)
+    toolbox = Toolbox(agent, conversation, run_loop, await offered_to(agent))
     while (submission := agent.state.submission) is None:
         conversation.catch_up()
         if conversation.pending:
@@ -74,11 +75,17 @@ async def _step(
     agent: Agent, model: str, conversation: Conversation, tools: list[dict[str, Any]]
 ) -> None:
     began = time.monotonic()
-    _make_room(agent, conversation, tools, conversation.abilities.window)
+    _make_room(agent, conversation, tools)
     try:
         reply = await _ask(agent, model, conversation, tools)
     except WindowExceeded:  # the window is smaller than we were told
-        _make_room(agent, conversation, tools, estimate_tokens(conversation.messages, tools))
+        window = min(conversation.abilities.window, estimate_tokens(conversation.messages, tools))
+        conversation.abilities = replace(conversation.abilities, window=window)
+        _make_room(agent, conversation, tools)
+        reply = await _ask(agent, model, conversation, tools)
+    except StaleThinking:  # its tools have changed since, say, or a secret in it was masked
+        agent.record(ev.OutputCleared(**agent.stamp, before=0))
+        conversation.catch_up()
         reply = await _ask(agent, model, conversation, tools)
     agent.record(ev.ModelReplied(**agent.stamp, **vars(reply), seconds=time.monotonic() - began))
     conversation.catch_up()
@@ -87,10 +94,12 @@ async def _step(
         call.arguments = real["function"]["arguments"]
 
 
-def _make_room(
-    agent: Agent, conversation: Conversation, tools: list[dict[str, Any]], window: int
-) -> None:
+def _make_room(agent: Agent, conversation: Conversation, tools: list[dict[str, Any]]) -> None:
     conversation.catch_up()
+    window = conversation.abilities.window
+    if (before := clear_point(conversation.entries, tools, window)) is not None:
+        agent.record(ev.OutputCleared(**agent.stamp, before=before))
+        conversation.catch_up()
     try:
         cut = cut_point(conversation.entries, tools, window)
     except NoRoom as error:
@@ -112,6 +121,7 @@ async def _ask(
         role=agent.role.name,
         task=agent.job.task,
         effort=agent.settings.effort,
+        must_call=conversation.replies_without_a_call > 0,
     )
     try:
         return await agent.services.gateway.complete(call, _Progress(agent))

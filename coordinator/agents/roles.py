@@ -39,6 +39,7 @@ class RoleFile(Record):
     prompt: str | None = None  # a file in prompts/; by default, the role's name with .md
     submits: Literal["plan", "work", "review", "report", "answer", "choice", "commands"] = "work"
     tools: list[ToolName]
+    mcp: list[str] = []  # the person's MCP servers whose tools it gets; "*" for all
     writes: bool = False
     max_steps: PositiveInt | None = None
     model: str | None = None

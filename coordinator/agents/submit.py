@@ -1,11 +1,15 @@
 """Accepting what an agent submits: against its contract, then against the session."""
 
+import json
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from coordinator.agents.agent import Agent
 from coordinator.agents.permissions import Refused
+from coordinator.agents.tools.arguments import as_meant
 from coordinator.domain.session import events as ev
 from coordinator.settings.documents import explain
 from coordinator.workspace.threads import blocking
@@ -14,6 +18,8 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def parsed(model: type[Model], arguments: str) -> Model:
+    with suppress(ValueError, RecursionError):  # validation then says what is wrong with it
+        arguments = json.dumps(as_meant(json.loads(arguments), schema_of(model)))
     try:
         return model.model_validate_json(arguments)
     except ValidationError as error:
@@ -32,6 +38,7 @@ async def accepted(agent: Agent, arguments: str) -> ev.AgentSubmitted:
     return ev.AgentSubmitted(**agent.stamp, payload=payload.model_dump(mode="json"))
 
 
+@cache
 def schema_of(model: type[BaseModel]) -> dict[str, Any]:
     """Its JSON Schema, without what costs tokens and tells a model nothing."""
     schema = model.model_json_schema()

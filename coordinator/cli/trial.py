@@ -4,16 +4,21 @@ import asyncio
 import os
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from coordinator.client.doctor import Finding
+from coordinator.agents.roles import load_roles
+from coordinator.client.doctor import Finding, configured_models
 from coordinator.domain.checks.projects import findings, in_use
 from coordinator.domain.errors import UsageError
 from coordinator.domain.secrets import Masker, secret_values
+from coordinator.domain.settings import Settings
 from coordinator.domain.text import first_line, visible
 from coordinator.engine.checks.standalone import try_checks
 from coordinator.journal.logs import Log, Mark
+from coordinator.models.gateway import LiveGateway
+from coordinator.models.probe import what_fails
 from coordinator.settings.layers import load_settings
 from coordinator.workspace.git.locate import locate
 from coordinator.workspace.git.repository import Repository
@@ -51,3 +56,29 @@ def trial_findings(folder: Path, flags: Mapping[str, Any]) -> Iterator[Finding]:
     if in_use(projects):
         text = "\n".join([*lines, ADVICE] if troubled else lines)
         yield Finding("note" if troubled else "ok", "trial", mask(text))
+
+
+def model_findings(folder: Path, flags: Mapping[str, Any]) -> list[Finding]:
+    """Each model gets two tiny requests, with no retry and no fallback."""
+    try:
+        root = folder.absolute()
+        with suppress(UsageError):
+            root = locate(folder).root
+        settings = load_settings(root, flags)
+        return asyncio.run(_try_models(settings, configured_models(settings, load_roles(root))))
+    except UsageError:  # another finding says what is wrong
+        return []
+
+
+async def _try_models(settings: Settings, models: list[str]) -> list[Finding]:
+    mask, found = Masker(secret_values(os.environ)).mask, []
+    gateway = LiveGateway(
+        model=settings.model, api_base=settings.api_base, timeout=settings.model_timeout, delays=()
+    )
+    for model in models:
+        if failure := await what_fails(gateway, model, settings.effort):
+            found.append(Finding("problem", "model", mask(f"{model}: {failure}")))
+        else:
+            found.append(Finding("ok", "model", f"{model}: called a tool, and used its result"))
+    await gateway.close()
+    return found

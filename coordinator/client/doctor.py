@@ -94,10 +94,15 @@ def _models(settings: Settings, roles: Mapping[str, Role]) -> Iterator[Finding]:
     if not (settings.model or settings.agent):
         yield Finding("problem", "model", NO_MODEL)
     main = None if settings.agent else settings.model
+    for model in configured_models(settings, roles):
+        yield _model(model, settings, needed=model == main)
+
+
+def configured_models(settings: Settings, roles: Mapping[str, Role]) -> list[str]:
     own = [role.model for role in settings.roles.values()] + [role.model for role in roles.values()]
-    for model in dict.fromkeys([main, *own, settings.stronger_model, *settings.fallback_models]):
-        if model:
-            yield _model(model, settings, needed=model == main)
+    main = None if settings.agent else settings.model
+    named = [main, *own, settings.stronger_model, *settings.fallback_models]
+    return list(dict.fromkeys(filter(None, named)))
 
 
 def _model(model: str, settings: Settings, needed: bool) -> Finding:

@@ -1,8 +1,17 @@
 """Every setting, with its default. docs/settings.md says where they are read from."""
 
+import shlex
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from coordinator.domain.input_limits import MAX_CANDIDATES
 from coordinator.domain.network import Host, Port, Service
@@ -17,6 +26,10 @@ def _as_list(value: object) -> object:
 
 Strings = Annotated[list[str], BeforeValidator(_as_list)]
 Landing = Literal["rebase", "squash", "merge"]
+
+
+def _as_words(value: object) -> object:
+    return shlex.split(value) if isinstance(value, str) else value
 
 
 def _globs(globs: list[str]) -> list[str]:
@@ -89,6 +102,23 @@ class RoleSettings(Record):
     model: str | None = None
     effort: str | None = None
     agent: str | None = None
+    mcp: list[str] | None = None
+
+
+class McpServer(Record):
+    """`$NAME` in `env` and `headers` stands for that variable."""
+
+    command: Annotated[list[str], BeforeValidator(_as_words)] = []
+    url: str | None = None
+    env: dict[str, str] = {}
+    headers: dict[str, str] = {}
+    timeout: PositiveFloat = 60  # seconds for one call, or for starting
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> "McpServer":
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either `command` or `url`")
+        return self
 
 
 class AgentProgram(Record):
@@ -124,6 +154,7 @@ class Settings(FrozenSettings, Limits):
     roles: dict[str, RoleSettings] = {}
     agent: str | None = None
     agents: dict[str, AgentProgram] = {}
+    mcp: dict[str, McpServer] = {}
     cluster: Annotated[Cluster | None, BeforeValidator(_as_cluster)] = None
     work_ahead: bool | None = None  # by default, on in the app and off in `run`
     landing: Landing = "rebase"

@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from coordinator.agents.agent import AgentServices
+from coordinator.agents.mcp_servers import McpServers
 from coordinator.agents.prompts import Prompts
 from coordinator.agents.roles import load_roles
 from coordinator.domain.network import Allowlist
@@ -47,7 +48,10 @@ async def build_context(
     network = SessionNetwork(recorder, settings)
     sandbox = sandbox_for(settings, start.rules, origin or root, folder, network.allowlist)
     stack.callback(remove_unused)
+    mcp = McpServers(settings.mcp, root)
+    stack.push_async_callback(mcp.close)
     services = AgentServices(
+        mcp=mcp,
         recorder=recorder,
         settings=settings,
         roles=load_roles(root),

@@ -17,6 +17,7 @@ class Call:
     role: str
     task: str | None = None
     effort: str | None = None
+    must_call: bool = False  # the reply has to hold a tool call, where the provider can see to that
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class ModelUnavailable(Exception):
 
 class WindowExceeded(ModelUnavailable):
     """The provider says that the conversation is too long."""
+
+
+class StaleThinking(ModelUnavailable):
+    """The provider refuses signed thinking, because what came before it has changed."""
 
 
 class Gateway(Protocol):

@@ -20,6 +20,14 @@ class Model:
     sees_images: bool = False
     reasons: bool = False
     listed: bool = False
+    longest_reply: int | None = None  # tokens
+    always_thinks: bool = False
+    takes_forced_calls: bool = True
+
+    @property
+    def is_claude(self) -> bool:
+        """Behind an OpenAI-compatible gateway, Claude's own fields have no meaning."""
+        return "claude" in self.name and self.provider != "openai"
 
     @property
     def route(self) -> str:
@@ -33,7 +41,7 @@ def look_up(model: str) -> Model:
     except BadRequestError:
         raise errors.unknown_provider() from None
     if provider in ("ollama", "ollama_chat"):  # only the second has native tool calls
-        return Model("ollama_chat", name, OLLAMA_WINDOW, reasons=True)
+        return Model("ollama_chat", name, OLLAMA_WINDOW, reasons=True, takes_forced_calls=False)
     facts = litellm.model_cost.get(f"{provider}/{name}") or litellm.model_cost.get(name, {})
     return Model(
         provider,
@@ -42,4 +50,7 @@ def look_up(model: str) -> Model:
         sees_images=bool(facts.get("supports_vision")),
         reasons=bool(facts.get("supports_reasoning")),
         listed=bool(facts),
+        longest_reply=facts.get("max_output_tokens"),
+        always_thinks=bool(facts.get("thinking_always_on")),
+        takes_forced_calls=facts.get("supports_forced_tool_use") is not False,
     )

@@ -1,9 +1,21 @@
 """Why a try failed, whether another could help, and what the person can do about it."""
 
+import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+
+_NO_CREDIT = re.compile(
+    r"credit balance|insufficient[_ ](quota|credit|balance|funds)", re.IGNORECASE
+)
+_TOO_LONG = re.compile(
+    r"context[_ ](length|size|window)|maximum (model|prompt) length|(prompt|input) (is )?too long"
+    r"|n_ctx|max_model_len|context overflow",
+    re.IGNORECASE,
+)
+_STALE_THINKING = re.compile(r"thinking.*(signature|bound|moved|modified)|signature.*thinking")
+_STATED_DELAY = re.compile(r"(?:retryDelay\W+|(?:retry|try again) in )(\d+(?:\.\d+)?) ?s")
 
 
 @dataclass
@@ -14,6 +26,7 @@ class Fault(Exception):
     rate_limited: bool = False
     wait: float | None = None  # seconds, as the provider asked
     too_long: bool = False
+    stale_thinking: bool = False
 
 
 def silence(seconds: float) -> Fault:
@@ -36,16 +49,28 @@ def unknown_provider() -> Fault:
     return Fault("no provider is known for this name", fix)
 
 
-def refusal(status: int, detail: str, retry_after: str | None) -> Fault:
-    said, wait = f"({status}: {detail})", _seconds(retry_after)
+def missing_library(provider: str, detail: str) -> Fault:
+    what = "coordinator with its [vertex] extra" if "vertex" in provider else "that package too"
+    return Fault(f"a package is missing ({detail})", f"Install {what}.")
+
+
+def declined(reason: str) -> Fault:
+    cause = f"the model refused to go on ({reason or 'it gave no reason'})"
+    return Fault(cause, "Reply with other words for the task, or use another model.")
+
+
+def refusal(status: int, detail: str, retry_after: str | None, report: str = "") -> Fault:
+    """`report` is the whole error, which may hold a code or a delay that its words do not."""
+    stated = _STATED_DELAY.search(report)
+    said, wait = f"({status}: {detail})", _seconds(retry_after or (stated and stated[1]))
     if status in (401, 403):
         fix = "Set the provider's API key in the environment, then resume."
         return Fault(f"the key is missing or was refused {said}", fix)
-    if status == 402:
+    if status == 402 or _NO_CREDIT.search(report):
         return Fault(f"the account is out of credit {said}", "Add credit, or change `model`.")
     if status == 404:
         return Fault(f"the model was not found {said}", "Check `model` and `api_base`.")
-    if status == 413:
+    if status == 413 or (status != 429 and _TOO_LONG.search(report)):
         return overflow(detail)
     if status == 429:
         fix = "Wait, lower `max_parallel`, check the account's quota, or set `fallback_models`."
@@ -54,7 +79,8 @@ def refusal(status: int, detail: str, retry_after: str | None) -> Fault:
         fix = "Try again later, or set `fallback_models`."
         return Fault(f"the provider failed {said}", fix, passing=True, wait=wait)
     fix = "Check that `model` is spelled right, can call tools, and takes any `effort` you set."
-    return Fault(f"the request was refused {said}", fix)
+    stale = bool(_STALE_THINKING.search(detail))
+    return Fault(f"the request was refused {said}", fix, stale_thinking=stale)
 
 
 def _seconds(retry_after: str | None) -> float | None:

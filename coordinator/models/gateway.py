@@ -14,6 +14,7 @@ from coordinator.models.calls import (
     Listener,
     ModelUnavailable,
     Reply,
+    StaleThinking,
     WindowExceeded,
 )
 from coordinator.models.errors import Fault
@@ -60,6 +61,8 @@ class LiveGateway:
                 failures.append(_explained(name, fault))
                 if fault.too_long:
                     raise WindowExceeded("\n".join(failures)) from fault
+                if fault.stale_thinking:
+                    raise StaleThinking("\n".join(failures)) from fault
                 if following:
                     cause = f"{name}: {fault.cause}; falling back to {following}"
                     listener.retrying(cause, 0.0, fault.rate_limited)
@@ -90,6 +93,9 @@ class LiveGateway:
             try:
                 return await provider.ask(call, model, api_base, self._timeout, listener.text)
             except Fault as fault:
+                if call.must_call and not fault.passing:  # this server may not take `tool_choice`
+                    call = replace(call, must_call=False)
+                    continue
                 wait = _wait_after(fault, next(delays, None))
                 listener.retrying(fault.cause, wait, fault.rate_limited)
             await asyncio.sleep(wait)

@@ -3,25 +3,28 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import httpx
 import litellm
 from litellm import exceptions
 
+from coordinator.domain.text import first_line
 from coordinator.domain.usage import Usage
 from coordinator.models import errors, request
 from coordinator.models.calls import Call, Reply
 from coordinator.models.catalog import Model
-from coordinator.models.litellm_patches import NoOpLiteLLMLogger
+from coordinator.models.litellm_patches import NoOpLiteLLMLogger, stop_details
 from coordinator.models.replies import encodable, new_call_id, reply_from
+from coordinator.models.thinking import streamed_reasoning
 
 litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
 logging.getLogger("LiteLLM").disabled = True
 
 _NO_KEY = re.compile(r"missing .*API key", re.IGNORECASE)
+LONGEST_REPLY = 20  # times `model_timeout`, since keep-alives could go on for ever
 
 
 async def ask(
@@ -29,16 +32,23 @@ async def ask(
 ) -> Reply:
     record = NoOpLiteLLMLogger(model.name, call.messages)
     arguments = request.arguments(call, model, api_base) | {"litellm_logging_obj": record}
+    stop_details.set({})
     try:
-        chunks = await _stream(arguments, timeout, show)
+        async with asyncio.timeout(LONGEST_REPLY * timeout):
+            chunks = await _stream(arguments, timeout, show, model.is_claude)
     except TimeoutError:
-        raise errors.silence(timeout) from None
+        raise errors.silence(LONGEST_REPLY * timeout) from None
     except Exception as error:
-        raise _fault(error) from error
-    _identify_calls(chunks)
+        raise _fault(error, model, timeout) from error
+    deltas = [choice.delta for chunk in chunks for choice in chunk.choices]
+    _identify_calls(deltas)
     response: Any = litellm.stream_chunk_builder(chunks, logging_obj=record)
     choice = response.choices[0]
-    said = choice.message.model_dump(exclude_none=True)
+    said = choice.message.model_dump(exclude_none=True) | streamed_reasoning(deltas)
+    refusal = "".join(getattr(delta, "refusal", None) or "" for delta in deltas)
+    if refusal or (choice.finish_reason == "content_filter" and not said.get("tool_calls")):
+        details = map(stop_details.get().get, ("category", "explanation"))
+        raise errors.declined(encodable(refusal or ": ".join(filter(None, details))))
     usage = _usage(response.usage, model)
     return reply_from(said, choice.finish_reason, call.model, model.provider, usage)
 
@@ -49,34 +59,35 @@ async def close() -> None:
 
 
 async def _stream(
-    arguments: dict[str, Any], timeout: float, show: Callable[[str], None]
+    arguments: dict[str, Any], timeout: float, show: Callable[[str], None], shows_notes: bool
 ) -> list[Any]:
+    """Claude writes its notes between calls as thinking, where other models write text."""
     chunks = []
-    async with asyncio.timeout(timeout) as deadline:
-        stream = await litellm.acompletion(
-            **arguments,
-            stream=True,
-            stream_options={"include_usage": True},
-            max_retries=0,
-            drop_params=True,
-            timeout=2 * timeout,  # ours comes first
-        )
-        try:
-            async for chunk in stream:
-                deadline.reschedule(asyncio.get_running_loop().time() + timeout)
-                chunks.append(chunk)
-                if chunk.choices and (piece := chunk.choices[0].delta.content):
+    stream = await litellm.acompletion(
+        **arguments,
+        stream=True,
+        stream_options={"include_usage": True},
+        max_retries=0,
+        drop_params=True,
+        timeout=timeout,  # between two bytes, so a keep-alive counts
+    )
+    try:
+        async for chunk in stream:
+            chunks.append(chunk)
+            for delta in (choice.delta for choice in chunk.choices):
+                note = getattr(delta, "reasoning_content", None) if shows_notes else None
+                if piece := delta.content or note:
                     show(encodable(piece))
-        finally:
-            await stream.aclose()
+    finally:
+        await stream.aclose()
     return chunks
 
 
-def _identify_calls(chunks: list[Any]) -> None:
+def _identify_calls(deltas: list[Any]) -> None:
     """Some local servers send calls without ids, which LiteLLM would drop."""
     openings: dict[int, Any] = {}
-    for choice in (choice for chunk in chunks for choice in chunk.choices):
-        for fragment in choice.delta.tool_calls or []:
+    for delta in deltas:
+        for fragment in delta.tool_calls or []:
             openings.setdefault(fragment.index, fragment)
     for fragment in openings.values():
         fragment.id = fragment.id or new_call_id()
@@ -95,23 +106,29 @@ def _usage(used: Any, model: Model) -> Usage:
     )
 
 
-def _fault(error: Exception) -> errors.Fault:
+def _fault(error: Exception, model: Model, timeout: float) -> errors.Fault:
+    causes = list(_causes(error))
     headers = getattr(error, "litellm_response_headers", None) or {}
     error = getattr(error, "original_exception", None) or error
     detail = _providers_words(str(error))
     if isinstance(error, exceptions.ContextWindowExceededError):
         return errors.overflow(detail)
-    if _in_transit(error):
+    if missing := next((cause for cause in causes if isinstance(cause, ImportError)), None):
+        return errors.missing_library(model.provider, first_line(str(missing)))
+    if any(isinstance(cause, httpx.ReadTimeout | TimeoutError) for cause in causes):
+        return errors.silence(timeout)
+    # LiteLLM reports a failed connection as a status 500, so look at what led to it.
+    if any(isinstance(cause, httpx.TransportError) for cause in causes):
         return errors.breakdown(detail)
     status = 401 if _NO_KEY.search(detail) else getattr(error, "status_code", 400)
-    return errors.refusal(status, detail, headers.get("retry-after"))
+    report = " ".join(f"{cause} {getattr(cause, 'body', '')}" for cause in causes)
+    return errors.refusal(status, detail, headers.get("retry-after"), report)
 
 
-def _in_transit(error: BaseException | None) -> bool:
-    """LiteLLM reports a failed connection as a status 500, so look at what led to it."""
-    if error is None:
-        return False
-    return isinstance(error, httpx.TransportError) or _in_transit(error.__context__)
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__context__
 
 
 def _providers_words(report: str) -> str:

@@ -6,17 +6,24 @@ One malformed message would otherwise fail each later request of its conversatio
 import json
 import re
 import uuid
+from contextlib import suppress
 from itertools import product
 from typing import Any, TypeVar, cast
 
 from coordinator.domain.usage import Usage
 from coordinator.models.calls import Message, Reply
+from coordinator.models.thinking import ORDER
 
 Json = TypeVar("Json")
 
 # Reasoning is often signed: its provider wants it back unchanged, and any other refuses it.
 _AUTHOR = "reasoned_by"
-_REASONING = ("thinking_blocks", "reasoning_content", "reasoning_items", "provider_specific_fields")
+_REASONING = (
+    *("thinking_blocks", "reasoning_content", "reasoning_items", "reasoning_details", ORDER),
+    "provider_specific_fields",
+)
+# What a local server's parser leaves around a name: a namespace, a channel token, brackets.
+_AROUND_A_NAME = re.compile(r"^\s*(functions?|tools?|default_api)[.:/]|\s*(<\|.*|\(\)|:\d+)?\s*$")
 
 _TOOL_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 _CUT_SHORT = {
@@ -69,8 +76,11 @@ def _reasoning(said: Message, provider: str) -> Message:
 
 def _mended(raw: dict[str, Any], taken: list[str]) -> tuple[dict[str, Any], str]:
     """The call in a valid form, and what was wrong with it."""
-    name = raw["function"].get("name") or ""
+    name = _AROUND_A_NAME.sub("", raw["function"].get("name") or "")
     arguments = (raw["function"].get("arguments") or "").strip() or "{}"
+    if arguments.startswith('"{'):  # encoded twice
+        with suppress(ValueError):
+            arguments = json.loads(arguments)
     if defect := _argument_defect(arguments):
         arguments = "{}"
     if not _TOOL_NAME.fullmatch(name):

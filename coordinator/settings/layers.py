@@ -23,7 +23,7 @@ KEYS = [field.alias or name for name, field in Settings.model_fields.items()]
 # A cloned repository is a stranger's: it may not choose where code or keys go, or loosen a guard.
 PERSONAL = {
     "api_base", "agent", "agents", "cluster", "notify", "route", "keys",
-    "sandbox", "allow", "pass_env", "retention_days", "local_ports", "allow_hosts",
+    "sandbox", "allow", "pass_env", "retention_days", "local_ports", "allow_hosts", "mcp",
 }  # fmt: skip
 CEILINGS = {
     "budget_usd", "budget_tokens", "max_steps", "attempt_timeout", "memory_mb", "max_processes",

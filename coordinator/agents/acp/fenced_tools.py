@@ -3,12 +3,14 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from coordinator.agents.acp.history import History
 from coordinator.agents.acp.permissions import PERMISSION, Action
 from coordinator.agents.agent import Agent, Stuck
 from coordinator.agents.loop import REMINDERS
-from coordinator.agents.tools.base import RunLoop
+from coordinator.agents.tools.base import Offer, RunLoop
+from coordinator.agents.tools.registry import offer_of
 from coordinator.agents.tools.toolbox import Toolbox
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
@@ -18,12 +20,12 @@ OFFERED = ("ask", "request_scope", "replan")  # for the rest, it has tools of it
 
 
 class FencedTools(Toolbox):
-    def __init__(self, agent: Agent, history: History, run_loop: RunLoop) -> None:
-        super().__init__(agent, history, run_loop)
-        names = (*OFFERED, agent.role.submit_tool)
-        self.offers = [it["function"] for it in self.schemas if it["function"]["name"] in names]
-        kept = {name: tool for name, tool in self._tools.items() if name in OFFERED}
-        self._tools = {**kept, PERMISSION: Action}  # which no role file may name
+    def __init__(
+        self, agent: Agent, history: History, run_loop: RunLoop, offers: Sequence[Offer]
+    ) -> None:
+        super().__init__(agent, history, run_loop, offers)
+        self.offers = [schema["function"] for schema in self.schemas]
+        self._offers[PERMISSION] = offer_of(PERMISSION, Action)  # which no role file may name
         self._setbacks: Counter[str] = Counter()
 
     @property

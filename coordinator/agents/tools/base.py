@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from coordinator.agents.agent import Agent
-from coordinator.agents.conversation import ToolCall
+from coordinator.agents.conversation import Conversation, ToolCall
 from coordinator.domain.record import Record
 from coordinator.domain.session import events as ev
 from coordinator.models.calls import Abilities
@@ -20,8 +20,12 @@ class ToolContext:
 
     agent: Agent
     call: ToolCall
-    abilities: Abilities
+    conversation: Conversation
     run_loop: RunLoop
+
+    @property
+    def abilities(self) -> Abilities:
+        return self.conversation.abilities
 
     @property
     def room(self) -> int:
@@ -53,3 +57,19 @@ class Tool(Record):
 
     async def run(self, context: ToolContext) -> Result:
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Offer:
+    """An entry of the registry: a tool as a model sees it, and how a call of it is read."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    only_reads: bool
+    read: Callable[[str], Tool]  # from a call's arguments; raises Refused
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        function = {"name": self.name, "description": " ".join(self.description.split())}
+        return {"type": "function", "function": function | {"parameters": self.parameters}}

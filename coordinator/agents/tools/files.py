@@ -1,7 +1,10 @@
 """The tools that read and write files."""
 
+import os
+from dataclasses import replace
 from hashlib import sha256
 
+from coordinator.agents.instructions import instructions_for
 from coordinator.agents.permissions import Refused
 from coordinator.agents.tools.base import Result, Tool, ToolContext
 from coordinator.domain.patches.validation import scope_fault
@@ -41,7 +44,7 @@ class ReadFile(Tool):
     async def run(self, context: ToolContext) -> Result:
         content = await blocking(context.files.read, self.path, self.start, self.lines)
         if not isinstance(content, Image):
-            return _lines(content)
+            return await _with_instructions(_lines(content), self.path, context)
         if not context.abilities.sees_images:
             raise Refused(f"{self.path} is an image, and your model cannot see images.")
         name = f"{sha256(content.data).hexdigest()[:12]}-image.{content.media_type.split('/')[1]}"
@@ -69,17 +72,20 @@ class FileWriteTool(Tool):
         )
         await blocking(files.apply, change)
         size = f"+{change.added} -{change.removed}"
-        return Result(f"Wrote {self.path} ({size}).", size)
+        return await _with_instructions(
+            Result(f"Wrote {self.path} ({size}).", size), change.path, context
+        )
 
 
 class EditFile(FileWriteTool):
-    """Replace `old`, which must occur exactly once, with `new`. Leave line numbers out."""
+    """Replace `old`, which must occur once unless `all`, with `new`. Leave line numbers out."""
 
     old: str
     new: str
+    all: bool = False
 
     def plan(self, files: Files) -> Change:
-        return files.plan_edit(self.path, self.old, self.new)
+        return files.plan_edit(self.path, self.old, self.new, self.all)
 
 
 class WriteFile(FileWriteTool):
@@ -89,6 +95,14 @@ class WriteFile(FileWriteTool):
 
     def plan(self, files: Files) -> Change:
         return files.plan_write(self.path, self.content)
+
+
+async def _with_instructions(result: Result, path: str, context: ToolContext) -> Result:
+    """Those of the file's folders that the agent has not been given, or no longer has."""
+    inside = os.path.relpath(context.agent.worktree.path / path, context.agent.worktree.path)
+    found = await blocking(instructions_for, context.files, [inside], with_root=False)
+    new = [str(each) for each in found if not context.conversation.holds(each.heading)]
+    return replace(result, text="\n\n".join([result.text, *new]))
 
 
 def _lines(text: str) -> Result:

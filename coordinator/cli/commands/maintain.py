@@ -32,15 +32,18 @@ def doctor(
     no_trial: Annotated[
         bool, typer.Option("--no-trial", help="Do not run the project's setup and checks.")
     ] = False,
+    models: Annotated[
+        bool, typer.Option("--models", help="Send each model a tiny tool call and its follow-up.")
+    ] = False,
 ) -> None:
     """Say what a session would use here, and try the checks. Exits 1 if one could not start."""
-    from coordinator.cli.trial import trial_findings
+    from coordinator.cli.trial import model_findings, trial_findings
     from coordinator.client.doctor import examine
 
     folder, flags = Path(context.meta.get("directory", ".")), flags_of(context)
     # First, so that the commands which `examine` names are those that the trial chose.
     tried = [] if no_trial else list(trial_findings(folder, flags))
-    findings = [*examine(folder, flags), *tried]
+    findings = [*examine(folder, flags), *tried, *(model_findings(folder, flags) if models else [])]
     for finding in findings:
         head = f"{GLYPHS[finding.level]} {finding.topic:11}"
         show(head + indent(finding.text, " " * len(head)).lstrip())

@@ -17,11 +17,13 @@ from coordinator.domain.session.requests import (
     LandRequest,
     NetworkRequest,
     PatchRequest,
+    Permission,
     PlanRequest,
     QuestionRequest,
     Request,
     ScopeRequest,
     Standing,
+    ToolRequest,
 )
 from coordinator.domain.session.state import PLANNER, Candidate, State
 
@@ -42,9 +44,7 @@ def apply_answer(state: State, answer: Answer) -> list[ev.Event]:
 
 def _correction(request: Request, words: str) -> ev.CorrectionMade:
     """An answer to a question saves later agents from asking it. Other words stay with a task."""
-    asked = (
-        f"(asked: {request.summary}) " if request.kind in ("question", "command", "network") else ""
-    )
+    asked = f"(asked: {request.summary}) " if isinstance(request, Permission) else ""
     for_session = request.kind == "question"
     return ev.CorrectionMade(task=request.task, text=asked + words, for_session=for_session)
 
@@ -61,6 +61,9 @@ def _consequences(state: State, request: Request, answer: Answer) -> list[ev.Eve
             return _command(request, answer)
         case NetworkRequest():
             return _network(state, request, answer)
+        case ToolRequest():
+            is_kept = answer.decision == "approve" and answer.remember
+            return [ev.ToolAllowed(tool=request.tool)] if is_kept else []
         case QuestionRequest():
             return _question(request, answer)
         case ScopeRequest():

@@ -92,6 +92,11 @@ class NetworkRequest(Permission):
     addresses: list[str]  # as in `allow_hosts`; a port of the machine is localhost:PORT
 
 
+class ToolRequest(Permission):
+    kind: Literal["tool"] = "tool"
+    tool: str  # of an MCP server, as SERVER__TOOL
+
+
 class QuestionRequest(Permission):
     kind: Literal["question"] = "question"
 
@@ -106,7 +111,7 @@ class BudgetRequest(BaseRequest):
     kind: Literal["budget"] = "budget"
 
 
-PermissionRequest = CommandRequest | NetworkRequest | ScopeRequest | QuestionRequest
+PermissionRequest = CommandRequest | NetworkRequest | ScopeRequest | ToolRequest | QuestionRequest
 Request = Annotated[
     PlanRequest | PatchRequest | LandRequest | PermissionRequest | FailureRequest | BudgetRequest,
     Field(discriminator="kind"),

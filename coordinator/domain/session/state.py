@@ -181,6 +181,7 @@ class State:
     answers: dict[str, ev.RequestAnswered] = field(default_factory=dict)  # by request
     allowed_commands: list[ev.CommandAllowed] = field(default_factory=list)
 
+    allowed_tools: list[str] = field(default_factory=list)
     checked: dict[str, int] = field(default_factory=dict)  # commit to its ChecksFinished's number
     projects: list[Project] | None = None  # None: detected commands have not been tried
     unstable_names: dict[str, list[str]] = field(default_factory=dict)  # see NamesCompared

@@ -15,6 +15,7 @@ from coordinator.domain.session.requests import (
     QuestionRequest,
     Request,
     ScopeRequest,
+    ToolRequest,
 )
 from coordinator.domain.session.state import State
 from coordinator.domain.text import listing
@@ -43,6 +44,8 @@ def choices(state: State, request: Request) -> Choices:
             return _network(request)
         case ScopeRequest():
             return _scope()
+        case ToolRequest():
+            return _tool(request)
         case QuestionRequest():
             return _question()
         case FailureRequest():
@@ -102,6 +105,14 @@ def _network(request: NetworkRequest) -> Choices:
         "approve": Choice("For session", "Every check and command of this session can reach it."),
         "remember": Choice("For repository", "So can those of later sessions in this repository."),
         **(_refusing("It stays shut") if request.agent else shut),
+    }
+
+
+def _tool(request: ToolRequest) -> Choices:
+    return {
+        "approve": Choice("Allow once", "The call is made this once, outside the sandbox."),
+        "remember": Choice("For session", f"Any agent of this session may call {request.tool}."),
+        **_refusing("It is not made"),
     }
 
 

@@ -1,7 +1,7 @@
 """Working out a file's next content, so that only the bytes an edit names change."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -14,6 +14,15 @@ from coordinator.workspace.files.text import TextFile, bare, split_lines
 _NEWLINE = r"(?:\r\n|(?<!\r)\n)"
 
 
+# Characters that a model cannot tell from plain ones when it copies them.
+_LOOK_ALIKES = str.maketrans(
+    dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " ")
+    | dict.fromkeys("\u2018\u2019", "'")
+    | dict.fromkeys("\u201c\u201d", '"')
+    | dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "-")
+)
+
+
 @dataclass(frozen=True)
 class Change:
     """A file's whole next content. `path` is resolved, and relative to the worktree's root."""
@@ -24,15 +33,19 @@ class Change:
     removed: int
 
 
-def edit(file: TextFile, old: str, new: str, room: int) -> Change:
+def edit(file: TextFile, old: str, new: str, room: int, everywhere: bool = False) -> Change:
     if not old:
         raise FileRefused("Nothing changed: `old` is empty. Quote text to replace, or write_file.")
-    spans = list(islice(_occurrences(file.meant(old), file.text), near_matches.MOST + 1))
+    sought, most = file.meant(old), None if everywhere else near_matches.MOST + 1
+    spans = list(islice(_occurrences(sought, file.text), most))
+    if not spans:
+        folded = sought.translate(_LOOK_ALIKES), file.text.translate(_LOOK_ALIKES)
+        spans = list(islice(_occurrences(*folded), most))
     if not spans:
         raise FileRefused(near_matches.no_match(file, old, room))
-    if len(spans) > 1:
+    if len(spans) > 1 and not everywhere:
         raise FileRefused(near_matches.several(file, [start for start, _ in spans], room))
-    change = _replace(file, *spans[0], file.meant(new))
+    change = _replace(file, spans, lambda found: _as_spelled(found, sought, file.meant(new)))
     if not change.added and not change.removed:
         raise FileRefused("Nothing changed: `old` and `new` are the same.")
     return change
@@ -41,7 +54,18 @@ def edit(file: TextFile, old: str, new: str, room: int) -> Change:
 def write(file: TextFile, content: str) -> Change:
     if not file.text:
         return _change(file, file.meant(content))
-    return _replace(file, 0, len(file.text), file.meant(content))
+    return _replace(file, [(0, len(file.text))], lambda _: file.meant(content))
+
+
+def _as_spelled(found: str, old: str, new: str) -> str:
+    """What the edit leaves alone keeps the file's own spaces, quotes and dashes."""
+    found, old = (text.replace("\r\n", "\n") for text in (found, old))
+    if found == old or len(found) != len(old):
+        return new
+    return "".join(
+        found[op.src_start : op.src_end] if op.tag == "equal" else new[op.dest_start : op.dest_end]
+        for op in LCSseq.opcodes(old, new)
+    )
 
 
 def _occurrences(old: str, text: str) -> Iterator[tuple[int, int]]:
@@ -53,10 +77,17 @@ def _occurrences(old: str, text: str) -> Iterator[tuple[int, int]]:
         position = found.start() + 1
 
 
-def _replace(file: TextFile, start: int, end: int, new: str) -> Change:
-    text = file.text
-    replacement = "".join(_with_endings(new, text[start:end], _ending_near(text, start)))
-    return _change(file, text[:start] + replacement + text[end:])
+def _replace(file: TextFile, spans: list[tuple[int, int]], new: Callable[[str], str]) -> Change:
+    text, pieces, done = file.text, [], 0
+    for start, end in spans:
+        if start >= done:
+            found = text[start:end]
+            pieces += [
+                text[done:start],
+                *_with_endings(new(found), found, _ending_near(text, start)),
+            ]
+            done = end
+    return _change(file, "".join([*pieces, text[done:]]))
 
 
 def _ending_near(text: str, position: int) -> str:

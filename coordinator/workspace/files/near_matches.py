@@ -1,11 +1,12 @@
 """Why an edit found no single place, with the places that it may have meant."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from rapidfuzz import fuzz, process
 
 from coordinator.workspace.files.read import numbered
-from coordinator.workspace.files.text import TextFile, split_lines
+from coordinator.workspace.files.text import TextFile, bare, split_lines
 
 MOST = 4
 _LEAST_LIKENESS = 45  # of 100
@@ -18,7 +19,8 @@ def several(file: TextFile, offsets: Sequence[int], room: int) -> str:
     starts = dict.fromkeys(file.text.count("\n", 0, offset) + 1 for offset in offsets[:MOST])
     return (
         f"Nothing changed: `old` matches {count} places in {file.name}. "
-        f"Add neighbouring lines until it matches one.\n{_excerpts(file, list(starts), 2, room)}"
+        "Add neighbouring lines until it matches one, or set `all` to change each.\n"
+        f"{_excerpts(file, list(starts), 2, room)}"
     )
 
 
@@ -29,8 +31,21 @@ def no_match(file: TextFile, old: str, room: int) -> str:
         return f"{problem} Nothing there is like it: read the file again."
     return (
         f"{problem} Copy it exactly, with its spaces and tabs and without line numbers. "
+        f"{_difference(file.shown[starts[0] - 1 :], wanted, starts[0])}"
         f"Nearest:\n{_excerpts(file, starts, len(wanted), room)}"
     )
+
+
+def _difference(lines: list[str], wanted: list[str], first: int) -> str:
+    """The first line that differs, with every character spelled out."""
+    for number, (has, sent) in enumerate(zip(map(bare, lines), map(bare, wanted), strict=False)):
+        if sent != has and not (number in (0, len(wanted) - 1) and sent in has):
+            same = len(
+                list(takewhile(lambda pair: pair[0] == pair[1], zip(has, sent, strict=False)))
+            )
+            near = slice(max(0, same - 20), same + 30)
+            return f"Line {first + number} has {has[near]!a} where you sent {sent[near]!a}. "
+    return ""
 
 
 def _excerpts(file: TextFile, starts: Sequence[int], height: int, room: int) -> str:

@@ -16,6 +16,7 @@ from coordinator.workspace.files.text import (
     MAX_TEXT_BYTES,
     TextFile,
     around,
+    bare,
     fitting,
     restore_bytes,
     show_bytes,
@@ -97,8 +98,15 @@ class Files:
             return None
 
     @_for_a_model
-    def plan_edit(self, path: str, old: str, new: str) -> Change:
-        return edit.edit(self._text(self._existing(path)), old, new, self._room)
+    def text(self, path: str) -> str:
+        """Masked, and without line numbers."""
+        return self._fit(
+            "".join(f"{bare(line)}\n" for line in self._text(self._existing(path)).shown)
+        )
+
+    @_for_a_model
+    def plan_edit(self, path: str, old: str, new: str, everywhere: bool = False) -> Change:
+        return edit.edit(self._text(self._existing(path)), old, new, self._room, everywhere)
 
     @_for_a_model
     def plan_write(self, path: str, content: str) -> Change:

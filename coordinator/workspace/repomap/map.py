@@ -1,5 +1,6 @@
 """Rendering a commit's map, after parsing as much of it as time allows."""
 
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +16,9 @@ from coordinator.workspace.repomap.ranking import Ranking
 
 PARSING_SECONDS = 4.0
 _BATCH = 200
+_NO_TEXT = re.compile(
+    r"(?i)\.(png|jpe?g|gif|webp|svg|ico|bmp|pdf|woff2?|ttf|otf|eot|mp[34]|wav|ogg|zip|gz|whl|jar)$"
+)
 
 
 class RepoMap:
@@ -27,7 +31,8 @@ class RepoMap:
 
     def render(self, commit: str, *, query: str, focus: Sequence[str] = (), tokens: int) -> str:
         """`focus` holds gitignore-style globs. A commit with no files has an empty map."""
-        keys = {path: key_of(path, blob) for path, blob in self._repository.files(commit).items()}
+        files = self._repository.files(commit).items()
+        keys = {path: key_of(path, blob) for path, blob in files if not _NO_TEXT.search(path)}
         if not keys:
             return ""
         ranking = Ranking(keys, query, focus)

@@ -86,6 +86,12 @@ class ConversationCompacted(AgentEvent):
     cut: int
 
 
+class OutputCleared(AgentEvent):
+    """The results of the tool calls before this entry of the conversation give way to a line."""
+
+    before: int
+
+
 class AllowanceRenewed(AgentEvent):
     """Its steps, time and repetitions count from zero again."""
 

@@ -105,6 +105,10 @@ class CommandAllowed(SessionEvent):
     network: bool
 
 
+class ToolAllowed(SessionEvent):
+    tool: str
+
+
 class HostsRemembered(SessionEvent):
     """They are open to later sessions of this repository too."""
 

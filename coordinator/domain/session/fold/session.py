@@ -33,6 +33,8 @@ def apply_to_session(state: State, event: ev.SessionEvent) -> None:
             _withdraw(state, event.request)
         case ev.CommandAllowed():
             state.allowed_commands.append(event)
+        case ev.ToolAllowed():
+            state.allowed_tools.append(event.tool)
         case ev.CorrectionMade(task=None) if state.planning:
             state.plan_corrections.append(event)
         case ev.CorrectionMade():

@@ -1,0 +1,102 @@
+"""The person's MCP servers. Each is started when first needed, and again after it has failed."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from os.path import expandvars
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from coordinator.domain.settings import McpServer
+from coordinator.domain.text import first_line
+
+if TYPE_CHECKING:  # the SDK takes a second to import, and most sessions have no server
+    from mcp import Client, types
+
+
+class ServerFailed(Exception):
+    pass
+
+
+class McpServers:
+    def __init__(self, servers: Mapping[str, McpServer], folder: Path) -> None:
+        self.configured, self._folder = servers, folder
+        self._clients: dict[str, asyncio.Future[Client]] = {}
+        self._holders: dict[str, asyncio.Task[None]] = {}
+
+    async def tools(self, name: str) -> "list[types.Tool]":
+        async with self._using(name) as client:
+            page = await client.list_tools()
+            tools = list(page.tools)
+            while page.next_cursor:
+                page = await client.list_tools(cursor=page.next_cursor)
+                tools += page.tools
+            return tools
+
+    async def call(self, name: str, tool: str, arguments: dict[str, Any]) -> "types.CallToolResult":
+        async with self._using(name) as client:
+            return await client.call_tool(tool, arguments)
+
+    async def close(self) -> None:
+        await asyncio.gather(*map(self._stop, list(self._holders)))
+
+    @asynccontextmanager
+    async def _using(self, name: str) -> AsyncIterator["Client"]:
+        if name not in self._clients:
+            self._clients[name] = asyncio.get_running_loop().create_future()
+            self._holders[name] = asyncio.create_task(self._hold(name, self._clients[name]))
+        seconds = self.configured[name].timeout
+        try:
+            async with asyncio.timeout(seconds):
+                yield await asyncio.shield(self._clients[name])
+        except Exception as error:
+            await self._stop(name)
+            why = (
+                f"no answer in {seconds:g} s" if isinstance(error, TimeoutError) else _words(error)
+            )
+            raise ServerFailed(f"The MCP server {name} failed: {why}") from error
+
+    async def _hold(self, name: str, ready: "asyncio.Future[Client]") -> None:
+        """The SDK wants a connection to be opened and closed by one task."""
+        try:
+            async with self._connection(self.configured[name]) as client:
+                ready.set_result(client)
+                await asyncio.Event().wait()
+        except Exception as error:
+            if not ready.done():
+                ready.set_exception(error)
+
+    @asynccontextmanager
+    async def _connection(self, server: McpServer) -> AsyncIterator["Client"]:
+        import httpx2
+        from mcp import Client, StdioServerParameters
+        from mcp.client.stdio import stdio_client
+        from mcp.client.streamable_http import streamable_http_client
+
+        if server.url:
+            headers = {key: expandvars(value) for key, value in server.headers.items()}
+            async with (
+                httpx2.AsyncClient(headers=headers, timeout=server.timeout) as http,
+                Client(streamable_http_client(server.url, http_client=http)) as client,
+            ):
+                yield client
+        else:
+            program, *arguments = server.command
+            env = {key: expandvars(value) for key, value in server.env.items()}
+            how = StdioServerParameters(command=program, args=arguments, env=env, cwd=self._folder)
+            with Path(os.devnull).open("w") as quiet:
+                async with Client(stdio_client(how, quiet)) as client:
+                    yield client
+
+    async def _stop(self, name: str) -> None:
+        self._clients.pop(name, None)
+        if holder := self._holders.pop(name, None):
+            holder.cancel()
+            await asyncio.wait([holder])
+
+
+def _words(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return first_line(str(error), 300) or type(error).__name__
