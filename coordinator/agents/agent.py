@@ -37,6 +37,7 @@ def role_settings(shared: Settings, role: Role) -> RoleSettings:
         model=own.model or role.model or shared.model,
         effort=own.effort or role.effort or shared.effort,
         agent=own.agent or (None if own.model else shared.agent),
+        fallback_agent=own.fallback_agent or shared.fallback_agent,
     )
 
 

@@ -30,6 +30,7 @@ class Conversation:
         self.entries: list[Entry] = []
         self.pending: list[ToolCall] = []  # calls of the last reply that have no result yet
         self.reply_went_wrong = False  # a call of the last reply failed
+        self.last_result: ev.ToolFinished | None = None
         self.replies_without_a_call = 0
         self.repetitions = Repetitions()
         self._queued: list[ev.MessageQueued] = []
@@ -95,7 +96,7 @@ class Conversation:
         self.replies_without_a_call = 0 if self.pending else self.replies_without_a_call + 1
 
     def _finished(self, event: ev.ToolFinished) -> None:
-        call = self.pending.pop(0)
+        call, self.last_result = self.pending.pop(0), event
         self.repetitions.note(f"{call.name} {call.arguments}")
         self.reply_went_wrong |= event.failed
         result = {"role": "tool", "tool_call_id": call.id, "content": event.result}

@@ -19,7 +19,14 @@ COMMANDS: dict[str, list[Command]] = {
         inspect.shell,
     ],
     "Measure": [eval.stats],
-    "Upkeep": [maintain.init, maintain.doctor, maintain.gc, maintain.audit, maintain.export],
+    "Upkeep": [
+        maintain.init,
+        maintain.agents,
+        maintain.doctor,
+        maintain.gc,
+        maintain.audit,
+        maintain.export,
+    ],
 }
 TAKE_SETTINGS = (run.start, run.resume, run.run, ask.ask, maintain.doctor)
 

@@ -23,6 +23,7 @@ SETTING_FLAGS = {
     "api_base": "Its endpoint, if not the provider's own.",
     "effort": "Reasoning effort, where the model takes one.",
     "agent": "An outside agent: claude, codex, gemini, opencode, or one of your own.",
+    "fallback_agent": "Goes on while that agent is at its usage limit.",
     "fallback_models": "Used when the model is unavailable. Repeatable.",
     "stronger_model": "Takes over a task after a failed attempt.",
     "context_window": "The model's window in tokens, if LiteLLM does not know it.",

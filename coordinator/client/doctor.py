@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
+from coordinator.agents.acp.adapters import find_program
 from coordinator.agents.acp.presets import PRESETS
 from coordinator.agents.roles import Role, load_roles
 from coordinator.domain.errors import UsageError
@@ -119,9 +120,10 @@ def _model(model: str, settings: Settings, needed: bool) -> Finding:
 
 
 def _agents(settings: Settings) -> Iterator[Finding]:
-    programs = {name: preset() for name, preset in PRESETS.items()} | settings.agents
+    own = {name: program for name, program in settings.agents.items() if program.command}
+    programs = {name: preset() for name, preset in PRESETS.items()} | own
     commands = {name: program.command[0] for name, program in programs.items()}
-    found = [name for name, command in commands.items() if shutil.which(command)]
+    found = [name for name, command in commands.items() if find_program(command)]
     yield Finding("ok", "agents", f"on PATH: {', '.join(found) or 'none'}")
     for name in dict.fromkeys([settings.agent, *(role.agent for role in settings.roles.values())]):
         if name in found:

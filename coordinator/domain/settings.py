@@ -102,6 +102,7 @@ class RoleSettings(Record):
     model: str | None = None
     effort: str | None = None
     agent: str | None = None
+    fallback_agent: str | None = None
     mcp: list[str] | None = None
 
 
@@ -124,7 +125,9 @@ class McpServer(Record):
 class AgentProgram(Record):
     """An outside agent that speaks the Agent Client Protocol."""
 
-    command: list[str] = Field(min_length=1)
+    command: list[str] = []  # an entry that adds to a preset needs none
+    mcp: bool = False  # serve it our tools
+    hosts: list[Host] | None = None  # all that its own process may reach; by default, any
     state: Strings = []  # its credentials and state, opened to it in the sandbox
     pass_env: Strings = []
     env: dict[str, str] = {}
@@ -153,6 +156,7 @@ class Settings(FrozenSettings, Limits):
     route: Strings = []
     roles: dict[str, RoleSettings] = {}
     agent: str | None = None
+    fallback_agent: str | None = None  # goes on while `agent` is at its usage limit
     agents: dict[str, AgentProgram] = {}
     mcp: dict[str, McpServer] = {}
     cluster: Annotated[Cluster | None, BeforeValidator(_as_cluster)] = None

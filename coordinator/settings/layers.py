@@ -22,7 +22,7 @@ KEYS = [field.alias or name for name, field in Settings.model_fields.items()]
 
 # A cloned repository is a stranger's: it may not choose where code or keys go, or loosen a guard.
 PERSONAL = {
-    "api_base", "agent", "agents", "cluster", "notify", "route", "keys",
+    "api_base", "agent", "fallback_agent", "agents", "cluster", "notify", "route", "keys",
     "sandbox", "allow", "pass_env", "retention_days", "local_ports", "allow_hosts", "mcp",
 }  # fmt: skip
 CEILINGS = {
@@ -98,7 +98,8 @@ def _from_environment() -> Layer:
 
 def _refuse_overreach(shared: Layer, personal: Layer, path: Path) -> None:
     advice = f"Move it to {user_file()}, or use a flag or the environment."
-    agents = [f"roles.{n}.agent" for n, role in shared.get("roles", {}).items() if "agent" in role]
+    roles = shared.get("roles", {}).items()
+    agents = [f"roles.{name}.{key}" for name, role in roles for key in role if key in PERSONAL]
     for key in [*sorted(PERSONAL & shared.keys()), *agents]:
         raise UsageError(f"{path}: a repository's settings may not set `{key}`. {advice}")
     own = Settings(**personal)

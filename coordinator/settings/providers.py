@@ -16,7 +16,7 @@ NO_MODEL = """\
 No model is configured. Do one of these:
   - export a provider's key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY;
   - name a LiteLLM model with --model or COORDINATOR_MODEL, such as ollama_chat/qwen3-coder;
-  - use an agent that you already pay for, with --agent claude, codex, gemini or opencode.
+  - use an agent that you already pay for: `coordinator agents` lists those that you have.
 To see it work with no key, run `coordinator demo`."""
 
 

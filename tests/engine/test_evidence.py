@@ -46,7 +46,7 @@ async def test_a_waiting_patch_has_each_hunk_undone_to_see_whether_a_test_notice
 
 
 async def test_a_test_that_fails_on_every_clean_checkout_is_not_flaky(team):
-    golden = "import os\ndef test_it():\n    made = os.path.exists('g')\n    open('g', 'w')\n    assert made\n"
+    golden = "import os\ndef test_it():\n    assert os.path.exists('g') or open('g', 'w').close()\n"
     team.plans((task("tax", "*.py"), [write("test_golden.py", golden), SUBMIT]))
     await team.run("plan", max_attempts=1)
 

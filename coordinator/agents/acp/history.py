@@ -14,6 +14,7 @@ from coordinator.domain.usage import Usage
 from coordinator.models.calls import Abilities, Message
 
 WINDOW = 128_000  # it manages its own; this only sizes the brief
+ENDING = "ending"  # the id of a call that ends a turn; any other came over MCP
 INTERRUPTED = (
     "You were interrupted. If a command was running, its outcome is unknown: see what it did "
     "before you repeat it. Go on with your work."
@@ -57,6 +58,9 @@ class History(Conversation):
                 self.grants.remove(event.summary)
             case ev.AgentSubmitted():
                 self.grants = []
+        is_words = isinstance(event, ev.ModelReplied) and not event.message.get("tool_calls")
+        if is_words and (self.pending or not vars(event)["message"]):
+            return  # the end of a stopped turn, which must not hide the result that is due
         if self.pending or not isinstance(event, ev.ToolStarted | ev.ToolFinished):
             super()._apply(event)
 
@@ -65,6 +69,8 @@ def _blocks(message: Message, takes_images: bool) -> Iterator[Block]:
     if message.get("role") == "assistant":
         for call in message.get("tool_calls") or []:
             yield _text("You called {name}: {arguments}".format_map(call["function"]))
+    elif message.get("tool_call_id", ENDING) != ENDING:
+        yield _text(f"The result of your last call:\n\n{message['content']}")
     elif isinstance(content := message["content"], str):
         yield _text(content)
     else:

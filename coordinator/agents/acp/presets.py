@@ -3,12 +3,16 @@
 import json
 import os
 import secrets
+from pathlib import Path
 from shutil import which
 from typing import Any
 
 from coordinator.agents.agent import Agent, Stuck
 from coordinator.domain.settings import AgentProgram
-from coordinator.settings.providers import MODEL_BY_KEY
+from coordinator.settings.providers import MODEL_BY_KEY, default_model
+
+PROVIDERS = {"claude": "anthropic", "codex": "openai", "gemini": "gemini"}
+GEMINI_POLICY = Path(__file__).with_name("gemini-policy.toml")
 
 
 class Program(AgentProgram):
@@ -20,30 +24,53 @@ class Program(AgentProgram):
     mode: str | None = None  # the session mode in which it asks
     meta: dict[str, Any] = {}  # its own options for a session
     title_is_command: bool = False  # it names a command in no other way
+    arguments: list[str] = []  # which follow whatever `command` the person gives
+    auth: dict[str, str] = {}  # the way to `authenticate`, by the variable that holds its key
+    billed_by: list[str] | None = None  # without one of these variables, a subscription pays
+
+    @property
+    def is_billed(self) -> bool:
+        return self.billed_by is None or any(map((os.environ | self.env).get, self.billed_by))
 
 
-def program_of(agent: Agent) -> Program:
+def programs_of(agent: Agent) -> list[Program]:
+    """The role's agent, and its fallback if it has one."""
+    names = [agent.settings.agent or agent.state.model, agent.settings.fallback_agent]
+    return [_program(agent, name) for name in dict.fromkeys(filter(None, names))]
+
+
+def _program(agent: Agent, name: str) -> Program:
     """The user's entry adds to a preset of the same name, and replaces its command."""
-    name = agent.settings.agent or agent.state.model
-    entries = agent.services.settings.agents
-    preset, own = PRESETS[name]() if name in PRESETS else None, entries.get(name)
-    if preset and own:
-        added = {
-            "state": preset.state + own.state,
-            "pass_env": preset.pass_env + own.pass_env,
-            "env": preset.env | own.env,
-        }
-        return preset.model_copy(update={"command": own.command, **added})
-    if own:
-        return Program(name=name, **own.model_dump())
-    if preset:
+    entries, chosen = agent.services.settings.agents, agent.settings
+    own = entries.get(name)
+    if name not in PRESETS:
+        if own and own.command:
+            return Program(name=name, **own.model_dump())
+        known = ", ".join(sorted({*PRESETS, *(key for key in entries if entries[key].command)}))
+        advice = f"Resume with one of {known}, or add [agents.{name}] to your own settings file."
+        raise Stuck(agent, f"No agent is called {name!r}. {advice}", by_provider=True)
+    preset = PRESETS[name](_own_model(name, chosen.model), chosen.effort)
+    if not own:
         return preset
-    known = ", ".join(sorted({*PRESETS, *entries}))
-    advice = f"Resume with one of {known}, or add [agents.{name}] to your own settings file."
-    raise Stuck(agent, f"No agent is called {name!r}. {advice}", by_provider=True)
+    added = {
+        "command": own.command or preset.command,
+        "state": preset.state + own.state,
+        "pass_env": preset.pass_env + own.pass_env,
+        "env": preset.env | own.env,
+        "hosts": own.hosts,
+        "mcp": preset.mcp or own.mcp,
+    }
+    return preset.model_copy(update=added)
 
 
-def _opencode() -> Program:
+def _own_model(name: str, model: str | None) -> str | None:
+    """A model that the person chose, unless it is another provider's, meant for other roles."""
+    provider, _, bare = (model or "").rpartition("/")
+    is_chosen = model != default_model(os.environ)
+    return bare or None if is_chosen and provider in ("", PROVIDERS.get(name)) else None
+
+
+def _opencode(model: str | None = None, effort: str | None = None) -> Program:
     searching = "allow" if which("rg") else "deny"  # it would download ripgrep
     permission = {
         "*": "ask",
@@ -85,22 +112,33 @@ def _opencode() -> Program:
     )
 
 
-def _claude() -> Program:
+def _claude(model: str | None = None, effort: str | None = None) -> Program:
     home = _folder("CLAUDE_CONFIG_DIR", "~/.claude")
-    asked = ["Bash", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch"]
     options = {
         "settingSources": ["user"],
-        "settings": {"permissions": {"ask": asked}},
-        # These would take its work out of the worktree, or beyond the end of its turn.
-        "disallowedTools": ["EnterWorktree", "EnterPlanMode", "CronCreate", "ScheduleWakeup"],
+        "tools": [],  # none of its own
+        "allowedTools": ["mcp__coordinator"],
+        "strictMcpConfig": True,
+        **_given(model=model, effort=effort),
     }
     return Program(
+        mcp=True,
+        billed_by=[
+            "ANTHROPIC_API_KEY",
+            "ANTHROPIC_AUTH_TOKEN",
+            "CLAUDE_CODE_USE_BEDROCK",
+            "CLAUDE_CODE_USE_VERTEX",
+        ],
         name="claude",
         command=["claude-agent-acp"],
         state=[home, "~/.claude.json"],
         settings=[f"{home}/settings.json"],
         pass_env=["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
-        env={"DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+        env={
+            "ENABLE_TOOL_SEARCH": "false",
+            "DISABLE_AUTOUPDATER": "1",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        },
         install="Run `npm install -g @agentclientprotocol/claude-agent-acp`",
         login="Run `claude` and log in, or set CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`",
         mode="default",
@@ -108,34 +146,52 @@ def _claude() -> Program:
     )
 
 
-def _codex() -> Program:
+def _codex(model: str | None = None, effort: str | None = None) -> Program:
     home = _folder("CODEX_HOME", "~/.codex")
+    config = {
+        "check_for_update_on_startup": False,
+        "features": dict.fromkeys(
+            ("shell_tool", "unified_exec", "view_image", "multi_agent"), False
+        ),
+        "web_search": "disabled",
+        **_given(model=model, model_reasoning_effort=effort),
+    }
     return Program(
+        mcp=True,
+        auth=dict.fromkeys(("CODEX_API_KEY", "OPENAI_API_KEY"), "api-key"),
         name="codex",
         command=["codex-acp"],
         state=[home],
         settings=[f"{home}/config.toml"],
         pass_env=["CODEX_API_KEY", "OPENAI_API_KEY"],
-        env={"CODEX_CONFIG": '{"check_for_update_on_startup": false}', "NO_BROWSER": "1"},
+        env={"CODEX_CONFIG": json.dumps(config), "NO_BROWSER": "1"},
         install="Run `npm install -g @agentclientprotocol/codex-acp`",
         login="Run `codex login`",
         mode="read-only",  # which asks for anything more
     )
 
 
-def _gemini() -> Program:
+def _gemini(model: str | None = None, effort: str | None = None) -> Program:
     home = f"{_folder('GEMINI_CLI_HOME', '~')}/.gemini"
     return Program(
         name="gemini",
         command=["gemini", "--acp", "--approval-mode", "default"],
+        arguments=["--policy", str(GEMINI_POLICY), *(["--model", model] if model else [])],
+        mcp=True,
+        auth={"GEMINI_API_KEY": "gemini-api-key"},
         state=[home],
-        settings=[f"{home}/settings.json"],
+        settings=[f"{home}/settings.json", str(GEMINI_POLICY)],
         pass_env=["GEMINI_API_KEY", "GOOGLE_API_KEY"],
-        env={"NO_BROWSER": "1"},
+        # It loads MCP servers only in a workspace that it trusts.
+        env={"NO_BROWSER": "1", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
         install="Run `npm install -g @google/gemini-cli`",
         login="Run `gemini` and log in",
         title_is_command=True,
     )
+
+
+def _given(**options: str | None) -> dict[str, str]:
+    return {name: value for name, value in options.items() if value}
 
 
 def _folder(variable: str, default: str) -> str:

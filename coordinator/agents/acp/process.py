@@ -8,14 +8,17 @@ import shlex
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
-from shutil import which
 
 from acp import RequestError
 from pydantic import ValidationError
 
+from coordinator.agents.acp.adapters import find_program
 from coordinator.agents.acp.connection import AcpConnection
 from coordinator.agents.acp.presets import Program
+from coordinator.agents.acp.tool_server import ToolServer
+from coordinator.agents.acp.usage_limit import limit_in
 from coordinator.agents.agent import Agent, Stuck
 from coordinator.agents.permissions import Refused, permit
 from coordinator.domain.command_policy.verdict import asking
@@ -35,17 +38,21 @@ logging.getLogger("acp").setLevel(logging.CRITICAL)
 
 
 @asynccontextmanager
-async def launched(agent: Agent, program: Program) -> AsyncIterator[AcpConnection]:
+async def launched(
+    agent: Agent, program: Program, server: ToolServer | None
+) -> AsyncIterator[AcpConnection]:
+    """Raises UsageLimit or Stuck for what goes wrong with the program."""
     path = _find(agent, program)
     if not agent.services.sandbox.confinement.files:
         _get_consent(agent, program)
     _make_folders(program)
-    argv, errors = [str(path), *program.command[1:]], Excerpt(500, 1500)
-    spawning = agent.services.sandbox.spawn(argv, _spec(agent, program, path), on_stderr=errors.add)
+    argv, errors = [str(path), *program.command[1:], *program.arguments], Excerpt(500, 1500)
+    spec = _spec(agent, program, path, server)
+    spawning = agent.services.sandbox.spawn(argv, spec, on_stderr=errors.add)
     try:
         async with spawning as process:
             assert process.stdin
-            connection = AcpConnection(process, program, agent.worktree.path.resolve())
+            connection = AcpConnection(process, program, agent.worktree.path.resolve(), server)
             try:
                 yield connection
             finally:
@@ -55,14 +62,17 @@ async def launched(agent: Agent, program: Program) -> AsyncIterator[AcpConnectio
                     async with asyncio.timeout(SECONDS_TO_SAVE):
                         await process.wait()
     except (RequestError, ConnectionError, TimeoutError, ValidationError) as error:
+        said = f"{error} {error.data}" if isinstance(error, RequestError) else ""
+        if limit := limit_in(said, datetime.now().astimezone()):
+            raise limit from error
         why = f"{program.name} {_trouble(agent, program, error)}\n{COLOUR.sub('', errors.text())}"
         raise Stuck(agent, why.strip(), by_provider=True) from error
 
 
 def _find(agent: Agent, program: Program) -> Path:
     """On the person's own PATH: inside the sandbox, a worktree's programs come first."""
-    if found := which(Path(program.command[0]).expanduser()):
-        return Path(found).absolute()
+    if found := find_program(program.command[0]):
+        return found
     why = f"`{program.command[0]}` was not found. {program.install}, then try again."
     raise Stuck(agent, why, by_provider=True)
 
@@ -82,12 +92,15 @@ def _get_consent(agent: Agent, program: Program) -> None:
         raise Stuck(agent, why, by_provider=True) from None
 
 
-def _spec(agent: Agent, program: Program, path: Path) -> SandboxSpec:
+def _spec(agent: Agent, program: Program, path: Path, server: ToolServer | None) -> SandboxSpec:
     keys = {name: os.environ[name] for name in program.pass_env if name in os.environ}
-    installation = (path.parent, path.resolve().parent)
+    packages = (folder for folder in path.resolve().parents if folder.name == "node_modules")
+    installation = (path.parent, path.resolve().parent, *packages)
+    hosts = [*(program.hosts or ()), *([f"localhost:{server.port}"] if server else [])]
     return replace(
         agent.spec,
-        network=True,
+        network=program.hosts is None,
+        hosts=tuple(hosts),
         own_home=False,  # it finds its login in the user's
         readable=(*agent.spec.readable, *installation, *_paths(program.settings)),
         opened=_paths(program.state),

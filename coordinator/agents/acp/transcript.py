@@ -1,13 +1,17 @@
 """Writing down one turn of an outside agent: in the log, and in the journal as steps."""
 
+import re
 import time
+import uuid
 from dataclasses import dataclass
 from typing import Any
 
 from acp import schema
 
+from coordinator.agents.acp.history import ENDING
 from coordinator.agents.acp.permissions import Action
 from coordinator.agents.acp.presets import Program
+from coordinator.agents.acp.tool_server import SERVER
 from coordinator.agents.acp.usage import price_beyond, tokens_of
 from coordinator.agents.agent import Agent
 from coordinator.domain.session import events as ev
@@ -17,6 +21,8 @@ from coordinator.journal.logs import Mark
 
 CallUpdate = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 RESULT_CHARS = 4000
+# How Claude, Codex and Gemini name a call of one of our tools.
+_SERVED = re.compile(rf"mcp[._]+{SERVER}[._]+[\w-]+|[\w-]+ \({SERVER} MCP Server\)")
 
 
 @dataclass
@@ -25,11 +31,13 @@ class _Call:
     begun: bool = False
     ended: bool = False
     shown: str = ""
+    streamed: str = ""  # Codex sends a command's output apart from its content
 
     @property
     def output(self) -> str:
         parts = (getattr(part, "content", None) for part in self.known.content or [])
-        return "\n".join(part.text for part in parts if isinstance(part, schema.TextContentBlock))
+        texts = (part.text for part in parts if isinstance(part, schema.TextContentBlock))
+        return self.streamed or "\n".join(texts)
 
     @property
     def exit_code(self) -> object:
@@ -48,6 +56,7 @@ class TurnRecorder:
         self._spent = spent  # what the journal holds of this session
         self._total_usd = 0.0  # the session's, if it has been reported since the last step
         self.words = ""  # since its last call
+        self._has_called = False
 
     @property
     def unrecorded_seconds(self) -> float:
@@ -55,7 +64,7 @@ class TurnRecorder:
 
     @property
     def has_begun(self) -> bool:
-        return bool(self._calls or self.words)
+        return bool(self._calls or self.words or self._has_called)
 
     @property
     def open_calls(self) -> list[_Call]:
@@ -68,24 +77,36 @@ class TurnRecorder:
                 self._agent.log.prose(text)
             case schema.ToolCallStart() | schema.ToolCallProgress():
                 self._progress(self._merged(update))
-            case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=total)):
+            case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=total)) if (
+                self._program.is_billed
+            ):
                 self._total_usd = total
+
+    def is_served(self, update: schema.ToolCallUpdate) -> bool:
+        """Such a call is judged and recorded when it reaches our server."""
+        return _is_served(self._merged(update))
+
+    def called(self, name: str, arguments: str) -> None:
+        self._has_called = True
+        self._step(Usage(), [_call(f"served-{uuid.uuid4().hex[:8]}", name, arguments)])
+
+    def answered(self) -> None:
+        self._lap()  # the tool has counted its own time
 
     def asked(self, update: schema.ToolCallUpdate) -> Action:
         call = self._merged(update)
         self._begin(call)
         return self._action(call)
 
-    def close(self, tokens: schema.Usage | None, call: tuple[str, str] | None) -> None:
-        """Record how the turn ended, unless the agent did nothing at all."""
+    def close(self, tokens: schema.Usage | None, call: tuple[str, str] | None, owed: bool) -> None:
+        """Record how the turn ended, unless it did nothing. `owed`: a result is still due."""
         self._agent.log.flush()
         for unfinished in self.open_calls:
             self._end(unfinished, "interrupted")
         if not (self.has_begun or tokens):
             return
-        function = call and {"name": call[0], "arguments": call[1]}
-        calls = [{"id": "ending", "type": "function", "function": function}] if call else []
-        self._step(tokens_of(tokens) + Usage(unpriced_calls=self._total_usd <= 0), calls)
+        calls = [_call(ENDING, *call)] if call else []
+        self._step(tokens_of(tokens) + Usage(unpriced_calls=self._total_usd <= 0), calls, owed)
 
     def _merged(self, update: CallUpdate) -> _Call:
         """An update holds only what has changed."""
@@ -95,10 +116,15 @@ class TurnRecorder:
         if isinstance(call.known.raw_input, dict) and isinstance(update.raw_input, dict):
             changes["raw_input"] = call.known.raw_input | update.raw_input
         call.known = call.known.model_copy(update=changes)
+        meta = update.field_meta or {}
+        if isinstance(
+            more := meta.get("terminal_output_delta") or meta.get("terminal_output"), dict
+        ):
+            call.streamed += str(more.get("data") or "")
         return call
 
     def _progress(self, call: _Call) -> None:
-        if call.ended or call.known.status in (None, "pending"):
+        if call.ended or call.known.status in (None, "pending") or _is_served(call):
             return
         self._begin(call)
         if call.known.kind == "execute" and (output := call.output).startswith(call.shown):
@@ -129,13 +155,15 @@ class TurnRecorder:
         )
         agent.record(finished)
 
-    def _step(self, usage: Usage, calls: list[dict[str, Any]]) -> None:
+    def _step(self, usage: Usage, calls: list[dict[str, Any]], only_usage: bool = False) -> None:
         if self._total_usd > 0:  # zero is what OpenCode says of a price that it does not know
             usage += price_beyond(self._spent, self._total_usd)
         replied = ev.ModelReplied(
             **self._agent.stamp,
             model=self._program.name,
-            message={"role": "assistant", "content": self.words, "tool_calls": calls},
+            message={}
+            if only_usage
+            else {"role": "assistant", "content": self.words, "tool_calls": calls},
             usage=usage,
             seconds=self._lap(),
         )
@@ -149,3 +177,11 @@ class TurnRecorder:
     def _lap(self) -> float:
         seconds, self._mark = self.unrecorded_seconds, time.monotonic()
         return seconds
+
+
+def _is_served(call: _Call) -> bool:
+    return not call.begun and bool(_SERVED.fullmatch(call.known.title or ""))
+
+
+def _call(id: str, name: str, arguments: str) -> dict[str, Any]:
+    return {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}

@@ -9,6 +9,7 @@ import typer
 
 from coordinator.cli.options import Json, flags_of, location_of, session_of, show, show_json
 from coordinator.client.find import find_folder, session_folders
+from coordinator.domain.errors import UsageError
 from coordinator.journal.folder import SessionFolder
 from coordinator.workspace.git.locate import Location
 
@@ -138,3 +139,28 @@ def export(
         show(patch_series(session).decode(errors="replace"), end="")
     else:
         sys.stdout.buffer.write(patch_series(session))
+
+
+def agents(
+    context: typer.Context,
+    writer: Annotated[str | None, typer.Argument(help="claude, codex or gemini.")] = None,
+    reviewer: Annotated[str | None, typer.Argument(help="Another of them, to review.")] = None,
+) -> None:
+    """List the agents that you have, or install their adapters and make them your team."""
+    from coordinator.agents.acp.adapters import AGENTS
+    from coordinator.client.own_agents import AgentChoice, agent_choices
+    from coordinator.settings.layers import user_file
+
+    if not writer:
+        offers = [
+            f"coordinator agents {' '.join(filter(None, it))}  # {it}" for it in agent_choices()
+        ]
+        return show("\n".join(offers) or f"None of these is on PATH: {', '.join(AGENTS)}.")
+    if unknown := {writer, reviewer or writer} - AGENTS.keys():
+        raise UsageError(f"There is no agent {unknown.pop()!r}. Use one of: {', '.join(AGENTS)}.")
+    choice, has_settings = AgentChoice(writer, reviewer), user_file().exists()
+    if choice.packages:
+        show(f"Installing {', '.join(choice.packages)} with npm.")
+    choice.adopt()
+    done = "Put this at the top of" if has_settings else "Wrote this to"
+    return show(f"{done} {user_file()}:\n\n{choice.as_settings()}", end="")

@@ -112,6 +112,8 @@ class AgentState:
     model: str = ""
     task: str | None = None
     outside_session: str | None = None
+    steers: bool = False
+    limited_until: float = 0.0  # when a rate limit or a usage limit lets it go on
     unread: list[ev.MessageQueued] = field(default_factory=list)
     submission: dict[str, Any] | None = None
     steps: int = 0  # steps and seconds are those of this attempt

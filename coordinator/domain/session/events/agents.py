@@ -26,6 +26,7 @@ class OutsideSessionOpened(AgentEvent):
     """An outside agent keeps its conversation itself, under this id."""
 
     session: str
+    steers: bool = False  # it takes a message in the middle of a turn
 
 
 class MessageQueued(AgentEvent):

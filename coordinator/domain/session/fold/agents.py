@@ -21,7 +21,9 @@ def apply_to_agent(state: State, event: ev.AgentEvent) -> None:
         case ev.AgentStarted():
             agent.role, agent.model = event.role, event.model
         case ev.OutsideSessionOpened():
-            agent.outside_session = event.session
+            agent.outside_session, agent.steers = event.session, event.steers
+        case ev.ModelRetried(rate_limited=True):
+            agent.limited_until = state.updated_at + event.wait
         case ev.MessageQueued():
             agent.unread.append(event)
             agent.submission = None

@@ -1,4 +1,4 @@
-"""The first run: which model, and which check. It writes nothing anywhere."""
+"""The first run: which model, and which check."""
 
 import asyncio
 import os
@@ -10,10 +10,16 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Input, Static
 
+from coordinator.client.own_agents import AgentChoice, agent_choices
+from coordinator.domain.errors import UsageError
+from coordinator.domain.text import listing
+from coordinator.journal.folder import home
 from coordinator.models.discovery import local_servers
+from coordinator.settings.layers import user_file
 from coordinator.settings.providers import MODEL_BY_KEY
 from coordinator.tui.actions import SCREENS
 from coordinator.tui.screens.base import KeyBar
+from coordinator.tui.screens.dialogs import confirm
 from coordinator.tui.screens.home.base import StartScreen, logo
 from coordinator.tui.screens.home.screen import HomeScreen
 from coordinator.tui.widgets.text import literal, one_line, spread
@@ -34,6 +40,7 @@ class Option(NamedTuple):
     name: str
     source: str
     flags: dict[str, Any] | None  # None: the demo
+    agents: AgentChoice | None = None
 
 
 DEMO = Option("Try the demo", "a sample project, scripted replies, no key", None)
@@ -47,7 +54,7 @@ class Options(VirtualList):
         self.set_count(len(options))
 
     def row(self, index: int, width: int) -> Content:
-        name, source, _ = self.options[index]
+        name, source, *_ = self.options[index]
         return spread(one_line(name, "bold"), one_line(source, "$text-muted"), width)
 
 
@@ -63,7 +70,8 @@ class WelcomeScreen(StartScreen):
         )
         self.models.border_title, self.check.border_title = "Model", "Check command"
         advice = Static(literal(NO_MODEL, "$warning"))
-        advice.display = not self.app.has_model
+        self._agents = [] if self.app.has_model else agent_choices()
+        advice.display = not (self.app.has_model or self._agents)
         about = Static(literal(ABOUT), classes="hint")
         yield Vertical(logo(), advice, self.models, self.check, about)
         yield KeyBar()
@@ -72,7 +80,10 @@ class WelcomeScreen(StartScreen):
         if self.app.has_model:
             self.models.show([*self._configured(), DEMO])
         else:
-            self.models.show([DEMO, Option("Go on without one", "to open a saved session", {})])
+            own = [Option(str(it), "found on PATH", it.flags, it) for it in self._agents]
+            self.models.show(
+                [*own, DEMO, Option("Go on without one", "to open a saved session", {})]
+            )
             self.run_worker(self._look_for_servers())
 
     def _configured(self) -> list[Option]:
@@ -91,10 +102,28 @@ class WelcomeScreen(StartScreen):
 
     @on(VirtualList.Chosen)
     def action_go_on(self) -> None:
-        flags = self.models.options[self.models.cursor].flags
+        _, _, flags, agents = self.models.options[self.models.cursor]
         if flags is None:
             self.action_demo()
-            return
+        elif agents:
+            installs = (
+                f"npm installs {listing(agents.packages)} in {home()}. " if agents.packages else ""
+            )
+            body = f"{installs}The choice is kept in {user_file()}, unless that exists."
+            confirm(self.app, f"{agents}?", body, lambda: self.run_worker(self._adopt(agents)))
+        else:
+            self._go_on(flags)
+
+    async def _adopt(self, agents: AgentChoice) -> None:
+        self.models.loading = True
+        try:
+            await asyncio.to_thread(agents.adopt)
+            self._go_on(agents.flags)
+        except (UsageError, OSError) as error:
+            self.models.loading = False
+            self.notify(str(error), severity="error", timeout=30)
+
+    def _go_on(self, flags: dict[str, Any]) -> None:
         check = {"check": self.check.value} if self.check.value != self._proposed else {}
         self.app.add_flags(flags | check)
         self.app.switch_screen(HomeScreen())

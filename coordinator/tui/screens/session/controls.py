@@ -77,6 +77,17 @@ class Controls(Part):
         task = self.live.state.tasks.get(to)
         submitted = task and task.work.phase not in ("pending", "preparing", "executing")
         hint = "Its patch goes back to it." if submitted else "It reads this at its next step."
+        if (
+            task
+            and not submitted
+            and (agent := self.live.state.agent(task.work.agent)).outside_session
+        ):
+            now = "It hears this at once, in the middle of its turn."
+            hint = (
+                now
+                if agent.steers
+                else "Its turn ends after its next call, and it reads this then."
+            )
         self.app.push_screen(Prompt(f"Message to {to}", hint, draft), send)
 
     def action_pause(self) -> None:

@@ -1,5 +1,6 @@
 """How each row of the graph stands. A row is a task, or else is named after its log."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from coordinator.domain.lifecycle.schedule import merge_queue
@@ -65,6 +66,9 @@ class RowStatuses:
         words: str = "paused" if task.paused else "answered" if status == "waiting" else status
         if status == "waiting" and task.phase == "queued" and not task.paused:
             glyph, words = IDLE, "approved"
+        limits = (a.limited_until for a in self.state.agents.values() if a.task == task.id)
+        if task.under_way and (until := max(limits, default=0)) > self.live.now:
+            glyph, words = PAUSED, f"limit until {datetime.fromtimestamp(until):%H:%M}"
         if task.id in self.state.undoing:
             glyph, words = BUSY, "undoing"
         seconds = round((task.ended_at or self.live.now) - task.started_at)

@@ -1,0 +1,70 @@
+"""Claude Code, Codex and Gemini CLI themselves, on a scripted model. `make agents` runs these."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.endpoint import Endpoint, Say, call
+from tests.support.outside import leave_home
+from tests.support.team import APPROVE, REPORT, plan, task
+
+PROGRAMS = Path(__file__).parents[2] / ".venv/agents/node_modules/.bin"
+
+
+class Model:
+    """Each role's script is a list of our own tools' calls, of which every request takes one."""
+
+    def __init__(self, name):
+        self.name, self.asked = name, {}
+        self.scripts = {
+            "plan": [plan(task("tax", "tax.py"))],
+            "review": [APPROVE],
+            "report": [REPORT],
+        }
+
+    def respond(self, request):
+        if not (found := re.search(r"submit_(\w+)", json.dumps(request.tools))):
+            return Say(text="{}")  # the program's own errands, such as a title
+        script, asked = self.scripts[found[1]], self.asked.setdefault(found[1], [])
+        if (
+            re.search(r"Submitted\.|Your turn ends here", request.news)
+            and "\n\n" not in request.news.strip()
+        ):
+            return Say(text="Done.")  # this may come before the turn's end does
+        asked.append(request)
+        step = script[min(len(asked), len(script)) - 1]
+        step = step(request) if callable(step) else step
+        if not step.calls:
+            return step
+        [one] = step.calls
+        name = next((tool for tool in request.tools if tool.endswith(f"_{one.name}")), one.name)
+        return call(name, **json.loads(one.arguments))
+
+    def told(self, role="work"):
+        return [request.news for request in self.asked[role]]
+
+
+@pytest.fixture(params=["claude", "codex", "gemini"])
+def model(request, team, monkeypatch):
+    leave_home(team.root, monkeypatch)
+    monkeypatch.setenv("PATH", str(PROGRAMS), prepend=os.pathsep)
+    monkeypatch.setenv("COORDINATOR_AGENT", request.param)
+    model, home = Model(request.param), team.root / "home"
+    with Endpoint(model.respond) as model.endpoint:
+        root = model.endpoint.root
+        (home / ".codex").mkdir()
+        (home / ".codex/config.toml").write_text(f'openai_base_url = "{root}/v1"\n')
+        variables = {
+            "claude": {"ANTHROPIC_BASE_URL": root, "CLAUDE_CODE_OAUTH_TOKEN": "scripted-token"},
+            "codex": {"CODEX_API_KEY": "scripted-key"},
+            "gemini": {"GOOGLE_GEMINI_BASE_URL": root, "GEMINI_API_KEY": "scripted-key"},
+        }
+        for name, value in variables[request.param].items():
+            monkeypatch.setenv(name, value)
+        # Nothing leaves loopback, whatever a program would like to fetch.
+        hosts = [f"localhost:{model.endpoint.server_port}"]
+        monkeypatch.setenv("COORDINATOR_AGENTS", json.dumps({request.param: {"hosts": hosts}}))
+        yield model
