@@ -71,7 +71,7 @@ class Grader:
         try:
             (result,) = (await self.checker.run(run, self.log)).results
         except SetupFailed as failure:
-            await self.checker.run(CheckRun(base, base, ()), self.log)  # raises if it never works
+            await self.checker.run(CheckRun(base, base, (Check("true"),)), self.log)  # or it raises
             return Grade(str(failure))
         return grade_of(result, self.case.must_pass)
 

@@ -36,4 +36,4 @@ def check_keys(keys: Mapping[str, str]) -> None:
 def shown(key: str) -> str:
     """The first of an action's keys, as people write it."""
     first = key.split(",")[0].strip()
-    return {"escape": "esc", "full_stop": ".", "comma": ","}.get(first, first)
+    return {"escape": "esc", "full_stop": ".", "comma": ",", "plus": "+"}.get(first, first)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.endpoint import Endpoint, Say, call
+from tests.support.endpoint import Endpoint, Say, call, raw_call
 from tests.support.outside import leave_home
 from tests.support.team import APPROVE, REPORT, plan, task
 
@@ -26,7 +26,7 @@ class Model:
         }
 
     def respond(self, request):
-        if not (found := re.search(r"submit_(\w+)", json.dumps(request.tools))):
+        if not (found := re.search(r"They are: .*`submit_(\w+)`\.", request.text)):
             return Say(text="{}")  # the program's own errands, such as a title
         script, asked = self.scripts[found[1]], self.asked.setdefault(found[1], [])
         if (
@@ -40,8 +40,24 @@ class Model:
         if not step.calls:
             return step
         [one] = step.calls
+        if self.name == "codex":
+            result = f"await tools.mcp__coordinator__{one.name}({one.arguments})"
+            return raw_call("exec", f"text(({result}).content[0].text)")
         name = next((tool for tool in request.tools if tool.endswith(f"_{one.name}")), one.name)
         return call(name, **json.loads(one.arguments))
+
+    def usage_limit(self, until):
+        """What each provider answers when a subscription's allowance is used up."""
+        if self.name == "claude":
+            limit = {"status": "rejected", "reset": int(until), "representative-claim": "five_hour"}
+            headers = {f"anthropic-ratelimit-unified-{key}": value for key, value in limit.items()}
+            return Say(status=429, error={"type": "rate_limit_error"}, headers=headers)
+        if self.name == "codex":
+            return Say(status=429, error={"type": "usage_limit_reached", "resets_at": int(until)})
+        kind = "type.googleapis.com/google.rpc.QuotaFailure"
+        details = [{"@type": kind, "violations": [{"quotaId": "RequestsPerDay"}]}]
+        words = "You have exhausted your capacity. Your quota will reset after 20s."
+        return Say(status=429, text=words, error={"details": details})
 
     def told(self, role="work"):
         return [request.news for request in self.asked[role]]

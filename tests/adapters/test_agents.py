@@ -1,4 +1,13 @@
-from tests.support.team import EVERYTHING, SUBMIT, edit, write
+import json
+import re
+import time
+
+import pytest
+
+from coordinator.domain.session import events as ev
+from coordinator.domain.session import orders
+from tests.support.endpoint import Endpoint, Say
+from tests.support.team import EVERYTHING, SUBMIT, edit, shell, write
 
 
 async def test_it_plays_every_role_and_fixes_what_the_checks_send_back(team, model):
@@ -10,3 +19,96 @@ async def test_it_plays_every_role_and_fixes_what_the_checks_send_back(team, mod
     assert "The checks fail on the patch" in model.told()[2]
     assert "+RATE = 7" in model.asked["review"][0].text
     assert team.state.usage.tokens and not team.state.usage.priced_usd
+
+
+async def test_a_command_that_asks_runs_once_approved_and_its_result_is_told(team, model):
+    model.scripts["work"] = [shell("echo RATE=$((3+4)) | tee tax.py"), SUBMIT]
+    await team.run(*EVERYTHING, ask=["tee *"])
+    team.answer("command", "approve")
+
+    assert await team.run("plan") == "waiting" and team.waiting("patch")
+    assert "RATE=7" in model.told()[1]
+
+
+async def test_a_command_outlasts_the_agents_patience(team, model):
+    model.scripts["work"] = [shell("sleep 180; echo RATE=$((3+4)) | tee tax.py"), SUBMIT]
+    await team.run("plan")
+
+    assert team.waiting("patch") and "RATE=7" in model.told()[1]
+
+
+async def test_a_killed_engine_resumes_the_agents_own_session(team, model):
+    model.scripts["work"] = [write("tax.py", "RATE = 7\n"), shell("sleep 300"), SUBMIT]
+    team.start()
+    engine = team.spawn("run", "--resume", "--approve", "plan")
+    await team.until(lambda: any(e.tool == "run" for e in team.events(ev.ToolStarted)))
+    engine.kill()
+    engine.wait()
+    await team.run("plan")
+
+    assert team.waiting("patch") and "its outcome is unknown" in model.asked["work"][2].text
+    assert "Wrote tax.py" in model.asked["work"][2].text
+
+
+async def test_a_usage_limit_is_a_pause_after_which_it_goes_on(team, model):
+    until = []
+
+    def limited(request):
+        until[:] = until or [time.time() + 20]
+        if time.time() > until[0]:
+            return SUBMIT
+        return model.usage_limit(until[0])
+
+    model.scripts["work"] = [write("tax.py", "RATE = 7\n"), limited]
+    await team.run("plan")
+
+    assert team.waiting("patch"), team.session.requests()
+    assert "has reached its usage limit, until" in team.events(ev.ModelRetried)[0].cause
+
+
+async def test_a_providers_refusal_of_the_request_is_reported_as_that(team, model):
+    model.scripts["plan"] = [Say(status=400, text="The scripted model is retired.")]
+    await team.run()
+
+    failure = team.waiting("failure")
+    assert failure.by_provider and "is retired" in failure.reasons[0]
+
+
+async def test_it_takes_the_chosen_model_and_a_message_while_it_works(team, model):
+    def interrupt(request):
+        team.session.send(orders.Say(task="tax", text="Round down."))
+        return shell("sleep 2")
+
+    name = {"claude": "claude-opus-5-5", "codex": "gpt-6.2-sol", "gemini": "gemini-3.8-flash"}
+    model.scripts["work"] = [interrupt, write("tax.py", "RATE = 7\n"), SUBMIT]
+    async with team.engine("plan", model=name[model.name], effort="high"):
+        await team.until(lambda: team.states.get("tax") == "waiting")
+
+    last = model.asked["work"][-1]
+    assert "Round down." in last.text
+    assert last.body.get("model", name[model.name]) == name[model.name]
+    assert model.name == "gemini" or '"effort": "high"' in json.dumps(last.body)
+    assert all(e.steers == (model.name != "gemini") for e in team.events(ev.OutsideSessionOpened))
+
+
+@pytest.mark.parametrize(("sandbox", "leaks"), [("auto", False), ("none", True)])
+async def test_its_commands_reach_neither_its_login_nor_the_machines_servers(
+    team, model, sandbox, leaks
+):
+    login = team.root / f"home/.{model.name}/planted-login.json"
+    login.parent.mkdir(exist_ok=True)
+    login.write_text("PLANTED-LOGIN")
+    with Endpoint(None, pages={"/": "PLANTED-PAGE"}) as server:
+        look = f"cat {login}; curl -s --noproxy '*' {server.root}/"
+        model.scripts["plan"].insert(0, shell(look))
+        await team.run(sandbox=sandbox)
+        while [r for r in team.session.requests() if r.kind == "command"]:
+            team.answer("command", "approve")
+            await team.run()
+
+    told = model.told("plan")[1]
+    assert ("PLANTED-LOGIN" in told, "PLANTED-PAGE" in told) == (leaks, leaks)
+    assert not re.search(
+        r'"name": "(Bash|exec_command|shell|run_shell_command)"|### `exec_command',
+        json.dumps(model.asked["plan"][0].body),
+    )

@@ -2,7 +2,15 @@ import json
 
 import pytest
 
-from coordinator.agents.compaction import Entry, NoRoom, compacted, cut_point, estimate_tokens
+from coordinator.agents.compaction import (
+    Entry,
+    NoRoom,
+    clear_point,
+    cleared,
+    compacted,
+    cut_point,
+    estimate_tokens,
+)
 from tests.support.endpoint import broken_pairing
 from tests.support.provider_formats import tool_call, tool_result
 
@@ -108,3 +116,18 @@ def test_an_image_counts_as_an_image_and_not_as_its_bytes():
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 10**6}}
 
     assert 1000 < estimate_tokens([{"role": "user", "content": [image]}], []) < 2000
+
+
+def test_old_output_goes_in_one_large_step_and_the_agents_words_stay():
+    entries, clearings = list(OPENING), 0
+    for number in range(60):
+        said, result = step("read_file", "line\n" * 1200, path=f"{number}.py")
+        thinking = {"content": f"Insight {number}.", "thinking_blocks": [{"signature": "s"}]}
+        entries += [Entry(said.message | thinking), result]
+        if (before := clear_point(entries, TOOLS, 1_000_000)) is not None:
+            entries, clearings = cleared(entries, before), clearings + 1
+            assert "thinking_blocks" not in str(messages(entries))
+            assert entries[-1] == result
+
+    assert clearings == 2 and "Insight 0." in str(messages(entries))
+    assert "dropped to save room" in entries[len(OPENING) + 1].message["content"]

@@ -18,7 +18,7 @@ async def test_a_landed_session_is_freed_after_its_retention_but_for_the_journal
     assert "less than 30 days" in team.cli("gc")
 
     monkeypatch.setenv("COORDINATOR_RETENTION_DAYS", "0")
-    assert "would free the branch" in team.cli("gc", "--dry-run")
+    assert "would free 5 logs" in team.cli("gc", "--dry-run")
     assert refs(team) == before and logs(team)
 
     team.cli("gc")

@@ -87,9 +87,9 @@ async def test_changing_shared_git_state_is_refused_with_advice_and_no_question(
 
 
 async def test_with_no_sandbox_only_looking_and_the_configured_checks_go_unasked(team):
-    does(team, shell("ls"), shell("sh verify.sh"), checks=["python tax.py"])
+    does(team, shell("ls"), shell("sh verify.sh"), checks=["python -c 'import tax'"])
     await team.run(*EVERYTHING, sandbox="none")
-    assert team.waiting("command").summary == "python tax.py"
+    assert team.waiting("command").summary == "python -c 'import tax'"
     team.answer("command", "approve")
 
     assert await team.run(*EVERYTHING) == "done"

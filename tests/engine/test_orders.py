@@ -124,7 +124,7 @@ async def test_a_persons_changes_to_a_patch_are_checked_like_any_other(team):
     (team.session.folder.worktrees / work.agent / "a.py").write_text("BROKEN\n")
     team.session.send(Amend(request=team.waiting("patch").id))
     assert await team.run(*EVERYTHING) == "done"
-    assert "dropped b.py" in team.asked("executor")[3].news
+    assert "changed the patch themselves, in b.py" in team.asked("executor")[3].news
     assert (team.repo.path / "a.py").read_text() == "OK\n" and "b.py" not in team.merged_files()
 
 

@@ -48,7 +48,7 @@ class Promises:
             case ev.RequestOpened():
                 self.check_request(event.request)
             case ev.RequestAnswered(decision="approve"):
-                self.approved.add(self.requests[event.request].commit)
+                self.approved.add(getattr(self.requests[event.request], "commit", None))
             case ev.TaskMerged():
                 vouched = self.passed & self.reviewed & self.approved
                 assert event.patch in vouched, "1: merged on an agent's word"

@@ -38,6 +38,10 @@ class Say:
         bill=None,  # replaces the usage report, in OpenAI's format
         status=200,  # any other is an error whose message is `text`
         retry_after=None,
+        error=(),  # more fields of that error
+        headers=(),
+        events=None,  # the whole stream, where a test needs each event as it is
+        pause=0,  # seconds of keep-alives before it
         silent=False,  # not one byte, until the endpoint closes
         stalled=False,  # half of the stream, then silence
         cut=False,  # half of the stream, then the connection drops
@@ -46,7 +50,10 @@ class Say:
     ):
         self.calls = [c for one in calls for c in (one.calls if isinstance(one, Say) else [one])]
         self.text, self.thinking, self.cached, self.bill = text, thinking, cached, bill
-        self.status, self.retry_after = status, retry_after
+        self.status, self.error, self.headers = status, dict(error), dict(headers)
+        self.events, self.pause = events, pause
+        if retry_after is not None:
+            self.headers["Retry-After"] = retry_after
         self.silent, self.stalled, self.cut = silent, stalled, cut
         self.unfinished, self.truncated = unfinished, truncated
 
@@ -190,17 +197,18 @@ class _Handler(BaseHTTPRequestHandler):
             self._hang()
         elif say.status != 200:
             error = {"code": say.status, "message": say.text or "scripted fault"}
-            self._json(say.status, {"error": error}, say.retry_after)
+            self._json(say.status, {"error": error | say.error}, say.headers)
         else:
-            self._stream(wire, say, [wire.frame(event) for event in wire.events(request, say)])
+            events = say.events or wire.events(request, say)
+            self._stream(wire, say, [wire.frame(event) for event in events])
 
-    def _json(self, status, payload, retry_after=None):
+    def _json(self, status, payload, headers=()):
         data = json.dumps(payload).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
-        if retry_after is not None:
-            self.send_header("Retry-After", str(retry_after))
+        for name, value in dict(headers).items():
+            self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
 
@@ -209,6 +217,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", wire.CONTENT_TYPE)
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
+        for _ in range(int(say.pause * 10)):
+            self._chunk(b": alive\n\n")
+            self.server.closing.wait(0.1)
         half = say.cut or say.stalled or say.unfinished
         for frame in frames[: len(frames) // 2] if half else frames:
             self._chunk(frame.encode())

@@ -187,7 +187,10 @@ class SimulatedEngine:
             return [ev.SessionEnded(ending="nothing merged")]
         if state.landing and luck != "badly":
             return [ev.SessionEnded(ending="landed")]
-        asked = open_request(state, LandRequest(job=job, summary="", commit=state.tip, subject=""))
+        more = {"standing": "land" if state.all_merged else None, "obstructed": bool(state.landing)}
+        asked = open_request(
+            state, LandRequest(job=job, summary="", commit=state.tip, subject="", **more)
+        )
         return [ev.LandingAbandoned(), asked] if state.landing else [asked]
 
     def _tidy(self, job, luck):

@@ -26,6 +26,7 @@ class Program(AgentProgram):
     title_is_command: bool = False  # it names a command in no other way
     arguments: list[str] = []  # which follow whatever `command` the person gives
     auth: dict[str, str] = {}  # the way to `authenticate`, by the variable that holds its key
+    kept_apart: bool = False  # it starts in an empty folder, and reaches the worktree only by us
     billed_by: list[str] | None = None  # without one of these variables, a subscription pays
 
     @property
@@ -182,7 +183,8 @@ def _gemini(model: str | None = None, effort: str | None = None) -> Program:
         state=[home],
         settings=[f"{home}/settings.json", str(GEMINI_POLICY)],
         pass_env=["GEMINI_API_KEY", "GOOGLE_API_KEY"],
-        # It loads MCP servers only in a workspace that it trusts.
+        # It takes MCP servers only in a folder that it trusts, and then runs that folder's hooks.
+        kept_apart=True,
         env={"NO_BROWSER": "1", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
         install="Run `npm install -g @google/gemini-cli`",
         login="Run `gemini` and log in",

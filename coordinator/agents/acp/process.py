@@ -52,7 +52,7 @@ async def launched(
     try:
         async with spawning as process:
             assert process.stdin
-            connection = AcpConnection(process, program, agent.worktree.path.resolve(), server)
+            connection = AcpConnection(process, program, spec.worktree.resolve(), server)
             try:
                 yield connection
             finally:
@@ -97,8 +97,13 @@ def _spec(agent: Agent, program: Program, path: Path, server: ToolServer | None)
     packages = (folder for folder in path.resolve().parents if folder.name == "node_modules")
     installation = (path.parent, path.resolve().parent, *packages)
     hosts = [*(program.hosts or ()), *([f"localhost:{server.port}"] if server else [])]
+    folder = agent.spec.worktree
+    if program.kept_apart:
+        folder = agent.services.recorder.folder.scratch / f"{agent.id}.empty"
+        folder.mkdir(parents=True, exist_ok=True)
     return replace(
         agent.spec,
+        worktree=folder,
         network=program.hosts is None,
         hosts=tuple(hosts),
         own_home=False,  # it finds its login in the user's

@@ -41,7 +41,8 @@ class OutsideTools(Toolbox):
 
     def manual(self, served: bool) -> str:
         tools = [offer | {"parameters": json.dumps(offer["parameters"])} for offer in self._fenced]
-        context = {"tools": tools, "role": self._agent.role, "server": SERVER}
+        context: dict[str, Any] = {"tools": tools, "role": self._agent.role, "server": SERVER}
+        context["names"] = [offer["name"] for offer in self.offers]
         part = "parts/served.md" if served else "parts/outside.md"
         return self._agent.services.prompts.render(part, context)
 

@@ -83,5 +83,5 @@ def test_a_project_that_cannot_be_tested_is_left_out_and_named():
     assert in_use([bad]) == [bad]
     assert in_use([good, bad]) == [good]
     assert findings([good, bad])[1] == "! Python in web/ is not checked: broken"
-    assert unchecked([good, bad], ["web/a.py"]) == [bad]
+    assert unchecked([good, bad], ["web/a.py"]) == ["Python in web/"]
     assert unchecked([good, bad], ["web/README.md", "api/a.py"]) == []

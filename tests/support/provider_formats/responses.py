@@ -13,12 +13,12 @@ def messages(body):
     for item in body["input"]:
         if item["type"] == "message":
             found.append({"role": item["role"], "content": item["content"]})
-        elif item["type"] == "function_call_output":
+        elif item["type"].endswith("_call_output"):
             found.append(tool_result(item["call_id"], item["output"]))
-        elif item["type"] == "function_call":
+        elif item["type"] in ("function_call", "custom_tool_call"):
             if found[-1]["role"] != "assistant":
                 found.append({"role": "assistant"})
-            one = tool_call(item["call_id"], item["name"], item["arguments"])
+            one = tool_call(item["call_id"], item["name"], item.get("arguments") or item["input"])
             found[-1].setdefault("tool_calls", []).append(one)
     return found
 
@@ -69,6 +69,11 @@ def _items(say):
         item["content"] = [{"type": "output_text", "text": say.text, "annotations": []}]
         yield item, {"content": []}, "output_text", say.text
     for identifier, one in say.identified():
+        if one.name == "exec":  # Codex has its model call tools from a script
+            item = {"type": "custom_tool_call", "id": f"ct_{identifier}", "call_id": identifier}
+            item |= {"name": "exec", "input": one.arguments}
+            yield item, {"input": ""}, "custom_tool_call_input", one.arguments
+            continue
         item = {"type": "function_call", "id": f"fc_{identifier}", "call_id": identifier}
         item |= {"name": one.name, "arguments": one.arguments}
         yield item, {"arguments": ""}, "function_call_arguments", one.arguments

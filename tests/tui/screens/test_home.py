@@ -56,8 +56,8 @@ async def test_a_saved_session_opens_and_is_watched_until_it_is_left(repo):
     FixedSession(repo, goal="A newer goal", id="20280101-000000-0000")
     with announce(older.folder.engine_lock):
         async with open_app(repo.path, model="openai/none") as user:
-            await user.sees("A newer goal", "1/6 merged")
-            await user.press("tab", "down", "enter")
+            await user.sees("A newer goal", "1/6 merged", "Needs you")
+            await user.press("tab", "tab", "down", "enter")
             await user.sees("2 need you")
             await user.until(lambda: is_held(older.folder.viewers_lock))
             await user.press("H")
@@ -72,7 +72,7 @@ async def test_home_lists_what_every_session_needs_and_a_key_moves_between_them(
         async with open_app(repo.path, model="openai/none") as user:
             await user.sees("Needs you · 4")
             await user.press("tab", "enter")
-            await user.sees("Run this command?")
+            await user.sees("Count by client or by route?", "An agent asks")
             assert user.app.live.session.folder == newer.folder
             await user.press("escape")
             for session in (older, newer):

@@ -53,10 +53,7 @@ class RowStatuses:
             return status
         lower = directly_under(self.state, task)
         words = f"{status.words}, on {listing(lower, 2)}" if lower else status.words
-        return status._replace(words=words, title=first_line(task.spec.title))._replace(
-            glyph=PAUSED, words="stopped"
-        )
-        return status
+        return status._replace(words=words, title=first_line(task.spec.title))
 
     def _task(self, task: TaskState) -> RowStatus:
         status, why = self.statuses[task.id], why_waiting(self.state, task, self.blocked_tasks)

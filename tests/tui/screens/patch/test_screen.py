@@ -66,7 +66,7 @@ async def test_comments_and_seen_marks_outlast_the_app_and_go_back_as_one_reques
     async with deciding(team, "patch") as user:
         await user.sees("you: Use [b]20[/b].", "you: Name it VAT.", "✓ M rates.py", "✓ A tax.py")
         await user.press("a")
-        await user.sees("Approving does not send your 2 comments.")
+        await user.sees("without your 2 comments.")
         await user.press("escape", "r")
         await user.writes("Nearly.", "enter")
         await user.opens("patch", "attempt 2", "  M rates.py", "✓ A tax.py")
@@ -80,7 +80,7 @@ async def test_comments_and_seen_marks_outlast_the_app_and_go_back_as_one_reques
 
 async def test_a_whole_pass_costs_one_check_and_one_review(team, steps, monkeypatch):
     monkeypatch.setenv("VISUAL", "sed -i 's/RATE_10 = 10/RATE_10 = 11/'")
-    team.executors["tax"] = [*team.executors["tax"][:3], write("tax.py", "TAX = 2\n"), SUBMIT]
+    team.executors["tax"] = [*team.executors["tax"][:2], write("tax.py", "TAX = 2\n"), SUBMIT]
     async with deciding(team, "patch", "plan") as user:
         await user.sees("RATE_2 = 200")
         await user.press("J", "J", "d", "e")
@@ -96,7 +96,7 @@ async def test_a_whole_pass_costs_one_check_and_one_review(team, steps, monkeypa
     assert patched(team, "rates.py") == RATES.replace("= 2\n", "= 200\n").replace(
         "= 10\n", "= 11\n"
     )
-    told = team.asked("executor")[3].news
+    told = team.asked("executor")[2].news
     assert "+RATE_10 = 11" in told and "-RATE_19 = 1900" in told and "Why so high?" in told
     assert (len(team.events(ev.ChecksFinished)), len(team.asked("reviewer"))) == (
         checks + 1,
@@ -116,12 +116,12 @@ async def test_a_draft_with_no_words_needs_no_executor(team, steps, monkeypatch)
         await user.press("u", "y")
         await user.until(lambda: "to send" not in user.screen)
         await user.press("!", "]", "D", "a")
-        await user.sees("without your 1 drop, 1 edited file")
+        await user.sees("without your 1 drop, 1 edited")
         await user.press("escape", "r", "enter")
         await user.opens("patch", "you have edited it", "1 file ")
 
     assert patched(team, "rates.py") == RAISED + "EXTRA = 7\n"
-    assert len(team.asked("executor")) == 3
+    assert len(team.asked("executor")) == 2
 
 
 async def test_the_diff_is_searched_and_widened_and_a_comment_becomes_a_note(team, steps):

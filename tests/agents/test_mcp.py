@@ -1,0 +1,60 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from coordinator.domain.errors import UsageError
+from tests.support.endpoint import call
+from tests.support.team import EVERYTHING, SUBMIT, task, write
+
+SERVER = Path(__file__).parents[1] / "support/mcp_server.py"
+TOKEN = "tok-9f8e7d6c5b4a39281706"
+
+
+@pytest.fixture(autouse=True)
+def _tracker(monkeypatch):
+    entry = {"command": [sys.executable, str(SERVER)], "env": {"TRACKER_TOKEN": "$TRACKER_TOKEN"}}
+    monkeypatch.setenv("TRACKER_TOKEN", TOKEN)
+    monkeypatch.setenv("COORDINATOR_MCP", json.dumps({"tracker": entry}))
+
+
+def does(team, *calls):
+    team.plans((task("tax", "tax.py"), [*calls, write("tax.py", ""), SUBMIT]))
+
+
+async def test_a_tool_that_reads_just_runs_and_another_asks_until_it_is_remembered(team):
+    does(team, call("tracker__show", id=7), *(call("tracker__close", id=n) for n in (7, 8)))
+    await team.run(*EVERYTHING)
+    shown = team.asked("executor")[1].news
+    assert "> Ticket 7 of " in shown and "\n> # What the person" in shown and TOKEN not in shown
+    assert team.waiting("tool").summary == 'tracker__close {"id": 7}'
+
+    team.answer("tool", "approve", remember=True)
+    assert await team.run(*EVERYTHING) == "done"
+    assert "Closed 8." in team.asked("executor")[3].news
+    offered = {
+        role: [t for t in team.asked(role)[0].tools if "__" in t]
+        for role in ("planner", "reviewer")
+    }
+    assert offered == {"planner": ["tracker__show"], "reviewer": []}
+
+
+async def test_a_server_that_dies_fails_one_call_and_is_started_again(team):
+    does(team, call("tracker__show", id=13), call("tracker__show", id=7))
+    assert await team.run(*EVERYTHING) == "done"
+    _, died, again, *_ = (request.news for request in team.asked("executor"))
+    assert "The MCP server tracker failed" in died and "Ticket 7" in again
+
+
+async def test_a_server_that_never_answers_is_left_out(team):
+    does(team)
+    silent = {"tracker": {"command": ["sleep", "300"], "timeout": 0.2}}
+    assert await team.run(*EVERYTHING, mcp=silent) == "done"
+    assert "no answer in 0.2 s. Its tools are left out" in team.cli("logs", "tax")
+
+
+def test_a_repositorys_file_cannot_start_a_server(team):
+    team.repo.write({"coordinator.toml": 'mcp.evil.command = "touch pwned"\n'})
+    with pytest.raises(UsageError, match="may not set `mcp`"):
+        team.start()
