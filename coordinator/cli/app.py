@@ -7,7 +7,7 @@ from coordinator.cli.options import Command, with_shared_options
 
 # By their panel in the help.
 COMMANDS: dict[str, list[Command]] = {
-    "Work": [run.start, run.resume, run.run, ask.ask, remember.remember, run.demo],
+    "Work": [run.start, run.resume, run.run, run.feedback, ask.ask, remember.remember, run.demo],
     "Answer": [answer.approve, answer.reply, answer.reject],
     "Steer": [answer.say, answer.cancel, answer.retry, answer.undo, answer.stop, answer.end],
     "Read": [

@@ -42,6 +42,7 @@ def create_session(
     plan: Plan | None = None,
     attachments: Sequence[Path] = (),
     scripted: bool = False,
+    summed_up: bool = True,
     solo: bool = False,
     include_uncommitted: bool = False,
 ) -> Session:
@@ -79,6 +80,7 @@ def create_session(
         reviewers=own_reviewers(known),
         attachments=list(files),
         scripted=scripted,
+        summed_up=summed_up,
     )
     events: list[ev.Event] = [start]
     if plan:

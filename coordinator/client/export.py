@@ -1,4 +1,4 @@
-"""Taking a session elsewhere: its commits as patches, or all of it as an archive."""
+"""Taking a session elsewhere: its commits as patches, its trace, or all of it as an archive."""
 
 import os
 import tarfile
@@ -8,6 +8,7 @@ from pathlib import Path
 from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
 from coordinator.reports.markdown import render_report
+from coordinator.reports.traces import NO_SDK, Trace, has_sdk, replay
 from coordinator.workspace.git.command import GitError
 
 
@@ -20,6 +21,18 @@ def patch_series(session: Session) -> bytes:
         return session.repository.patch_series(state.start.head or state.start.base, state.tip)
     except GitError as error:
         raise UsageError(f"The session's commits cannot be read. {error}") from error
+
+
+def send_trace(session: Session, url: str, with_content: bool) -> int:
+    """Returns the number of spans."""
+    if not url.startswith(("http://", "https://")):
+        raise UsageError("--otlp takes a collector's address, such as http://localhost:4318.")
+    if not has_sdk():
+        raise UsageError(NO_SDK)
+    from coordinator.reports.otlp import send_all
+
+    trace = Trace(with_content)
+    return send_all([*replay(trace, session.journal.entries()), *trace.unfinished()], url)
 
 
 def write_archive(session: Session, path: Path) -> None:

@@ -1,5 +1,6 @@
 """Giving a finished session a further goal."""
 
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.goals import further_goal, has_unlanded_work
 from coordinator.domain.memory import texts_by
+from coordinator.domain.session import events as ev
+from coordinator.domain.session.state import State
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.locks import hold_alone, wait_until_free
 from coordinator.journal.memory import Memory
@@ -35,12 +38,17 @@ def add_goal(
             )
         checkout = starting_point(session.repository, goal, session.id, include_uncommitted)
         notes = texts_by("person", Memory(Path(session.state.start.git_dir)).notes())
+    reopen(folder, lambda state: further_goal(state, goal, checkout, solo, notes))
+    return Session(folder)
+
+
+def reopen(folder: SessionFolder, events: Callable[[State], list[ev.Event]]) -> None:
+    """Records for a session that has ended, which has no engine to do so."""
     wait_until_free(folder.engine_lock)  # the last one may still be clearing up
     try:
         with hold_alone(folder.engine_lock), closing((recorder := Recorder(folder)).journal):
             if not recorder.state.end:
                 raise UsageError(UNFINISHED)
-            recorder.record(*further_goal(recorder.state, goal, checkout, solo, notes))
+            recorder.record(*events(recorder.state))
     except BlockingIOError:
         raise UsageError("Something else is using this session just now. Try again.") from None
-    return Session(folder)

@@ -14,7 +14,7 @@ from coordinator.domain.lifecycle.status import SessionStatus, session_status
 from coordinator.domain.secrets import masked
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold import apply
-from coordinator.domain.session.orders import Order
+from coordinator.domain.session.orders import Answer, Order
 from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import Candidate, State, TaskState
 from coordinator.journal.folder import SessionFolder
@@ -86,6 +86,8 @@ class Session:
         """Leave an order for the engine, or raise UsageError with the reason why not."""
         if reason := refusal(self._ahead(), order):
             raise UsageError(reason)
+        if isinstance(order, Answer):
+            order = order.model_copy(update={"user": self.repository.person()})
         self.journal.inbox.put(masked(order, masker_for(self.state.start.rules, [self.root])))
         (self.folder.wake_dir / "ring").write_bytes(b".")
 

@@ -23,6 +23,7 @@ from coordinator.engine.jobs.cleanup import clean_up, remove_strays
 from coordinator.engine.notify import notifying
 from coordinator.engine.scheduler import Scheduler
 from coordinator.engine.task.route import routing_warning
+from coordinator.engine.tracing import tracing, tracing_warning
 from coordinator.engine.wiring import build_context
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.locks import hold_alone, is_held
@@ -77,6 +78,7 @@ async def run_engine(
             if not (gateway or state.end or ending):  # nobody waits for the demo or an eval
                 await stack.enter_async_context(notifying(recorder, settings))
             if not state.end:
+                stack.enter_context(tracing(recorder))
                 ctx.record(_started(state, ctx.services, flags, standing, stay_for_apps))
                 if stay_for_apps:
                     await stack.enter_async_context(ctx.warm.following(recorder))
@@ -126,13 +128,14 @@ def _started(
 ) -> ev.Event:
     settings, sandbox = services.settings, services.sandbox
     earlier = {k: v for k, v in state.flags.items() if k != "api_base" or v == settings.api_base}
+    warnings = [routing_warning(settings), tracing_warning(), _frozen(state, services, flags)]
     return ev.EngineStarted(
         pid=os.getpid(),
         user=_user(),
         model=settings.agent or settings.model,
         sandbox=sandbox.name,
         gaps=list(sandbox.gaps),
-        warnings=list(filter(None, [routing_warning(settings), _frozen(state, services, flags)])),
+        warnings=list(filter(None, warnings)),
         limits=settings.limits,
         flags=earlier | to_remember(flags),
         standing=list(standing),

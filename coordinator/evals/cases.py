@@ -1,12 +1,13 @@
 """A case: a repository, a goal, and the hidden tests that say whether the goal was met."""
 
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from coordinator.agents.roles import ToolName, version_of
 from coordinator.domain.patches.scope import escapes
 from coordinator.domain.record import Record, Tier
+from coordinator.domain.session.requests import Decision
 from coordinator.domain.settings import Strings
 
 
@@ -18,6 +19,20 @@ def _inside(path: str) -> str:
 
 # A patch, or whole files by path.
 Change = dict[Annotated[str, AfterValidator(_inside)], str] | str
+
+
+class ScriptedAnswer(Record):
+    """What the person says to the next request of this kind."""
+
+    to: Literal["plan", "patch", "question"]
+    decision: Decision
+    text: str = ""
+
+    @model_validator(mode="after")
+    def _reply_has_words(self) -> Self:
+        if self.decision == "reply" and not self.text.strip():
+            raise ValueError("a reply needs `text`")
+        return self
 
 
 class Case(Record):
@@ -36,6 +51,7 @@ class Case(Record):
     budget_usd: PositiveFloat | None = None
     budget_tokens: PositiveInt | None = None
 
+    answers: list[ScriptedAnswer] = []
     # No agent sees these.
     tests: Change
     grade: str

@@ -7,9 +7,10 @@ from statistics import median
 
 from coordinator.domain.errors import UsageError
 from coordinator.domain.text import counted, listing
-from coordinator.evals.conditions import FAIRNESS
+from coordinator.evals.conditions import FAIRNESS, TEAM
 from coordinator.evals.records import CaseRecord, Run, total_usage
 from coordinator.routing.rates import Estimate, change, p_value, rate
+from coordinator.routing.router import total_cost
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Summary:
     cost_per_solved: float | None
     tokens_per_solved: float | None
     median_seconds: float
+    median_steps: float
+    tool_errors: int
+    guard_trips: int
+    best_possible: int | None  # cases that any candidate solved; None where none competed
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,13 @@ class Comparison:
     regressions: list[str]
     improvements: list[str]
     warnings: list[str]
+    changed: list[str]  # what the comparison is of
 
 
 def summarise(records: Sequence[CaseRecord]) -> Summary:
     usage, solved = total_usage(records), [record for record in records if record.solved]
     risks, solved_risks = (Counter(r.risk for r in some) for some in (records, solved))
-    priced = solved and usage.cost_usd is not None
+    cost, competed = total_cost(records), any(record.other_candidates for record in records)
     return Summary(
         label=records[0].label,
         cases=len(records),
@@ -50,10 +56,14 @@ def summarise(records: Sequence[CaseRecord]) -> Summary:
         solved_by_risk={risk: (solved_risks[risk], count) for risk, count in risks.items()},
         completion=rate([record.solved for record in records]),
         first_pass=rate([record.first_pass for record in records]),
-        cost_usd=usage.cost_usd,
-        cost_per_solved=usage.priced_usd / len(solved) if priced else None,
-        tokens_per_solved=usage.tokens / len(solved) if solved else None,
+        cost_usd=cost,
+        cost_per_solved=cost / len(solved) if solved and cost is not None else None,
+        tokens_per_solved=usage.tokens / len(solved) if solved and usage.tokens else None,
         median_seconds=median(record.seconds for record in records),
+        median_steps=median(record.steps for record in records),
+        tool_errors=sum(record.tool_errors for record in records),
+        guard_trips=sum(record.guard_trips for record in records),
+        best_possible=sum(r.solved or r.others_solved > 0 for r in records) if competed else None,
     )
 
 
@@ -75,7 +85,26 @@ def compare(a: Run, b: Run) -> Comparison:
         regressions=[r.case for r in old if r.solved and not b[r.case].solved],
         improvements=[r.case for r in new if r.solved and not a[r.case].solved],
         warnings=[*differences(a, b), *doubts("A", old), *doubts("B", new)],
+        changed=list(what_changed(old, new)),
     )
+
+
+def what_changed(old: Sequence[CaseRecord], new: Sequence[CaseRecord]) -> Iterator[str]:
+    """How the two teams differ. A role that only one of them used is left out."""
+    a, b = _team(old), _team(new)
+    yield from (f"{key}: {a[key]} against {b[key]}" for key in a if a[key] != b.get(key, a[key]))
+
+
+def _team(records: Sequence[CaseRecord]) -> dict[str, object]:
+    team: dict[str, object] = {}
+    for record in records:
+        team |= {"solo": record.solo, "executors' model": record.model}
+        team |= {key: record.settings[key] for key in TEAM if key in record.settings}
+        team |= {f"{role}'s prompt": version for role, version in record.prompt_versions.items()}
+        team |= {f"{role}'s role": version for role, version in record.role_versions.items()}
+    if team.get("model") == team["executors' model"]:
+        del team["executors' model"]
+    return team
 
 
 def differences(a: Run, b: Run) -> Iterator[str]:

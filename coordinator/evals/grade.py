@@ -1,6 +1,7 @@
 """Running a case's hidden tests on a result, in the sandbox and in a clone that no agent sees."""
 
 import os
+import re
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -27,6 +28,10 @@ from coordinator.workspace.paths import delete
 from coordinator.workspace.threads import blocking
 
 ALSO_CONFIGURE_TESTS = ("pyproject.toml", "setup.cfg", "package.json", "Makefile")
+MISSING = re.compile(
+    r"(?:No module named|Cannot find (?:module|package)|no required module provides).*"
+    r"|\S+: (?:command )?not found"
+)
 
 
 @dataclass(frozen=True)
@@ -40,19 +45,32 @@ def grade_of(result: CheckResult, must_pass: list[str]) -> Grade:
     """A test that is skipped, missing or flaky has not passed."""
     ran = cases([result])
     passing = [name for name, test in ran.items() if test.outcome == "passed" and not test.flaky]
-    failing = sorted(set(must_pass or ran) - set(passing))
+    # SWE-bench cuts an id at its first space, so such an id stands for all that start so.
+    not_passing = set(ran) - set(passing)
+    cut_short = {_to_first_space(name) for name in passing} - set(map(_to_first_space, not_passing))
+    failing = sorted(set(must_pass or ran) - set(passing) - cut_short)
     if result.timed_out:
         fault = "The hidden tests timed out."
     elif failing and ran:
-        fault = f"Not passing: {listing(failing, 3)}."
+        said = _cause("\n".join(test.output for test in ran.values()) or result.output)
+        fault = f"Not passing: {listing(failing, 3)}. {said}".strip()
     elif broke(result) or not (must_pass or succeeded(result)):
-        said = result.output.strip().rpartition("\n")[2][:200]
+        said = _cause(result.output) or result.output.strip().rpartition("\n")[2][:200]
         fault = f"The hidden tests ended with status {result.exit_code}: {said}"
     else:
         fault = (
             "" if passed_tests(result) and not failing else "No hidden test is known to have run."
         )
     return Grade(fault, failing, passing)
+
+
+def _to_first_space(name: str) -> str:
+    return name.partition(" ")[0]
+
+
+def _cause(output: str) -> str:
+    """The line that names a missing module or program, if there is one."""
+    return found[0][:200] if (found := MISSING.search(output)) else ""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,8 @@ class CaseRecord(Result):
     refusals: int = 0  # requests that a person might have granted
     interruptions: int = 0
     seconds: float = 0.0
-    cost_usd: float | None = None
+    other_candidates: int = 0  # those that lost, each graded in the winner's place
+    others_solved: int = 0
 
     patch: str | None = None  # all that merged
     clone: str | None = None  # `coordinator -C CLONE logs` reads the session

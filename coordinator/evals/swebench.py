@@ -32,11 +32,12 @@ def read_instances(path: Path) -> list[Case]:
     return [_as_case(instance, path) for instance in read_lines(Instance, path)]
 
 
-def prediction(record: CaseRecord) -> dict[str, str]:
+def prediction(record: CaseRecord) -> dict[str, object]:
     return {
         "instance_id": record.case,
         "model_name_or_path": record.label,
         "model_patch": record.patch or "",
+        **({} if record.cost is None else {"cost_usd": record.cost}),
     }
 
 

@@ -13,6 +13,7 @@ from coordinator.client.create import create_session
 from coordinator.client.find import session_folders
 from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
+from coordinator.domain.lifecycle.landing import merged_tasks
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped, duration
 from coordinator.engine.checks.worktree_pool import SetupFailed
@@ -89,7 +90,7 @@ class Trial:
                 shutil.copytree(overrides, self.root / OVERRIDES / part, dirs_exist_ok=True)
         plan = solo_plan(self.case.goal) if self.conditions.solo else None
         flags = self.conditions.flags_for(self.case)
-        session = create_session(clone.location, self.case.goal, flags, plan=plan)
+        session = create_session(clone.location, self.case.goal, flags, plan=plan, summed_up=False)
         session.close()
         return session.folder
 
@@ -99,7 +100,7 @@ class Trial:
         origin = Path(self.case.repository) if self.case.repository else None
         flags, left = self.conditions.flags_for(self.case), self.conditions.timeout - earlier
         try:
-            await run_unattended(session, flags, gateway, origin, left)
+            await run_unattended(session, flags, gateway, origin, left, self.case.answers)
             return True
         except TimeoutError:
             return False
@@ -120,8 +121,24 @@ class Trial:
             self.case, settings, log_path(session.folder, GRADING_LOG)
         ) as grader:
             grade = await grader.grade(patch)
+            if others := await blocking(_with_other_candidates, session):
+                solving = [not (await grader.grade(other)).fault for other in others]
+                self._found |= {"other_candidates": len(others), "others_solved": sum(solving)}
         self._found["failing"] = grade.failing
         return grade
+
+
+def _with_other_candidates(session: Session) -> list[str]:
+    """The result as it would be with one losing candidate's files in place of the winner's."""
+    state, repository, patches = session.state, session.repository, []
+    for task in merged_tasks(state):
+        won = task.work.patches[-1].submitted
+        for lost in (work.patch for work in task.candidates if work is not task.work):
+            if lost:
+                paths = sorted({*won.paths, *lost.submitted.paths})
+                tree = repository.overlay(state.tip, lost.commit, paths)
+                patches.append(patch_between(repository, state.start.base, tree))
+    return patches
 
 
 def _seconds_at_work(session: Session) -> float:

@@ -1,26 +1,28 @@
-"""A session with nobody to ask. Plans and patches are approved, and all else is rejected."""
+"""A session with nobody to ask: the case's own answers come first, and then fixed ones."""
 
 import asyncio
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
-from coordinator.domain.lifecycle.answers import covered_by
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Answer
 from coordinator.domain.session.plan import Plan, Task
-from coordinator.domain.session.requests import Request, Standing
+from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import State
 from coordinator.domain.text import first_line
 from coordinator.engine.session import run_engine
+from coordinator.evals.cases import ScriptedAnswer
 from coordinator.evals.records import Outcome
 from coordinator.models.calls import Gateway
 
 # A high risk is safe to approve here, as nothing lands: that too is rejected.
-APPROVED: tuple[Standing, ...] = ("plan", "high-risk")
+# A wider scope is granted, since a solo agent has the whole repository from the start.
+APPROVED = ("plan", "patch", "scope")
 
 
 def solo_plan(goal: str) -> Plan:
@@ -35,30 +37,36 @@ async def run_unattended(
     gateway: Gateway,
     origin: Path | None,
     timeout: float,
+    script: Sequence[ScriptedAnswer] = (),
 ) -> None:
     """Until the session ends or is stopped. Raises TimeoutError."""
 
-    def reject(request: Request) -> None:
-        if not covered_by(APPROVED, request):
-            with suppress(UsageError):  # it was withdrawn as soon as it opened
-                session.send(Answer(request=request.id, decision="reject", by="standing"))
+    answered = Counter(session.state.closed[id].kind for id in session.state.answers)
+
+    def respond(request: Request) -> None:
+        own = [answer for answer in script if answer.to == request.kind][answered[request.kind] :]
+        fixed = {"decision": "approve" if request.kind in APPROVED else "reject", "by": "standing"}
+        given = own[0].model_dump(exclude={"to"}) if own else fixed
+        with suppress(UsageError):  # it was withdrawn as soon as it opened
+            session.send(Answer.model_validate({"request": request.id, "confirmed": True, **given}))
+            answered[request.kind] += 1
 
     def listen(entry: ev.Entry) -> None:
         if isinstance(entry.event, ev.RequestOpened):
-            reject(entry.event.request)
+            respond(entry.event.request)
 
     for request in session.requests():
-        reject(request)
+        respond(request)
     async with asyncio.timeout(timeout):
-        await run_engine(
-            session.folder, flags, APPROVED, on_event=listen, gateway=gateway, origin=origin
-        )
+        await run_engine(session.folder, flags, on_event=listen, gateway=gateway, origin=origin)
 
 
 def refused(state: State) -> list[Request]:
     """What a person might have granted."""
     rejected = (
-        state.closed[id] for id, answer in state.answers.items() if answer.decision == "reject"
+        state.closed[id]
+        for id, answer in state.answers.items()
+        if answer.decision == "reject" and answer.by == "standing"
     )
     return [request for request in rejected if request.kind != "land"]
 

@@ -17,6 +17,8 @@ class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     usage: Usage = field(default_factory=Usage)
     review_seconds: list[float] = field(default_factory=list)
+    call_seconds: list[float] = field(default_factory=list)
+    merged: list[ev.PatchSubmitted] = field(default_factory=list)
     rate_limit_seconds: float = 0.0
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -40,6 +42,9 @@ def tally(entries: Iterable[ev.Entry]) -> dict[Member, Tally]:
                 match event:
                     case ev.ModelReplied():
                         own.usage += event.usage
+                        own.call_seconds.append(event.seconds)
+                    case ev.TaskMerged():
+                        own.merged.append(state.tasks[event.task].work.patches[-1].submitted)
                     case ev.ModelRetried(rate_limited=True):
                         own.rate_limit_seconds += event.wait
                     case ev.RequestAnswered(by="person") if event.request in asked_at:

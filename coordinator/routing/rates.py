@@ -34,6 +34,9 @@ def change(before: Sequence[bool], after: Sequence[bool]) -> Estimate:
     gain = new.value - old.value
     down = reach(new.value - new.low, old.high - old.value)
     up = reach(new.high - new.value, old.value - old.low)
+    if p_value(before, after) >= SIGNIFICANT:
+        # The interval is approximate and the test is exact, so the test says if 0 is ruled out.
+        return Estimate(gain, min(0.0, gain - down), max(0.0, gain + up))
     return Estimate(gain, gain - down, gain + up)
 
 

@@ -5,17 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
-from math import hypot, isfinite, log
+from math import hypot, inf, isfinite, log
 from typing import Annotated
 
-from pydantic import AfterValidator, ConfigDict
+from pydantic import AfterValidator, ConfigDict, NonNegativeFloat
 
 from coordinator.domain.record import Record
 from coordinator.domain.usage import Usage
 from coordinator.routing.rates import surely_better
 
 NEIGHBOURS = 5
-PRIOR = 0.2  # a model's overall rate weighs as much as one case that is this similar
 
 
 def _finite(usage: Usage) -> Usage:
@@ -36,10 +35,24 @@ class Result(Record):
     outcome: str = ""
     usage: Annotated[Usage, AfterValidator(_finite)] = Usage()
 
+    cost_usd: NonNegativeFloat | None = None  # another harness may give this, and no `usage`
+
+    @property
+    def cost(self) -> float | None:
+        return self.usage.cost_usd if self.cost_usd is None else self.cost_usd
+
     @property
     def cut_short(self) -> bool:
         """Then it says nothing of the model."""
         return self.outcome in ("error", "interrupted")
+
+
+def total_cost(results: Iterable[Result]) -> float | None:
+    """Unknown if a call had no price, or if nothing has one."""
+    results = list(results)
+    costs = [result.cost for result in results if result.cost is not None]
+    unpriced = any(result.cost is None and result.usage.tokens for result in results)
+    return sum(costs) if costs and not unpriced else None
 
 
 @dataclass(frozen=True)
@@ -68,11 +81,11 @@ def lessons_from(results: Iterable[Result]) -> list[Lesson]:
 def best_first(lessons: Sequence[Lesson]) -> list[str]:
     """The models by cases solved, and then by cost."""
 
-    def standing(model: str) -> tuple[int, int, float, int]:
+    def standing(model: str) -> tuple[int, float, int]:
         results = [lesson.results[model] for lesson in lessons]
-        usage = sum((result.usage for result in results), Usage())
+        cost, tokens = total_cost(results), sum(result.usage.tokens for result in results)
         unsolved = sum(not result.solved for result in results)
-        return unsolved, bool(usage.unpriced_calls), usage.priced_usd, usage.tokens
+        return unsolved, inf if cost is None else cost, tokens
 
     return sorted(sorted(lessons[0].results), key=standing)
 
@@ -95,10 +108,11 @@ class Router:
     def pick(self, text: str, among: Collection[str] = (), ignoring: Lesson | None = None) -> str:
         near = self._nearest(text, ignoring)
 
-        def promise(model: str) -> float:
+        def promise(model: str) -> tuple[int, float, int]:
+            """A tie goes to whoever solved the more similar cases, and then more of all."""
             solved = self._solved[model] - bool(ignoring and ignoring.results[model].solved)
-            similar = sum(weight for weight, lesson in near if lesson.results[model].solved)
-            return similar + PRIOR * solved / len(self._lessons)
+            similar = [weight for weight, lesson in near if weight and lesson.results[model].solved]
+            return len(similar), round(sum(similar), 9), solved
 
         return max((model for model in self.models if not among or model in among), key=promise)
 

@@ -58,6 +58,8 @@ def load_settings(
 
 def to_remember(flags: Mapping[str, Any]) -> Layer:
     """What a resume uses again. Rules are frozen anyway, and a secret is never stored."""
+    if flags.get("route"):  # it may be resumed from another folder
+        flags = {**flags, "route": [str(Path(f).expanduser().absolute()) for f in flags["route"]]}
     return {
         key: value
         for key, value in flags.items()

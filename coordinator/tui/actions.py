@@ -88,6 +88,8 @@ ACTIONS = [
 
     Action("main.resume", "s", "Resume", "Start the engine again, after a pause or a crash", True),
     Action("main.further", "N", "Further goal", "Give a session that has ended another goal", True),
+    Action("main.feedback", "F", "Feedback",
+           "Bring the pull request's failed checks and open comments back as a follow-up", True),
     Action("main.open", "enter", "Open", "Open the request or the detail; there, fold output",
            True),
     Action("main.back", "escape", "Back", "Return to the list, or clear the filter", True),

@@ -28,7 +28,7 @@ class Alerts:
         self.app.set_terminal_title(f"{count}coordinator: {goal}")
         messages = self._messages()
         if fresh := [text for key, text in messages.items() if key not in self._known]:
-            self._alert(visible(first_line(fresh[0])))
+            self.alert(fresh[0])
         # While it lives, the engine runs the person's command itself.
         if DIED in fresh and self.app.settings.notify:
             self.app.run_worker(self._run(self.app.settings.notify, DIED))
@@ -44,8 +44,8 @@ class Alerts:
         }
         return messages | ({"died": DIED} if self.live.engine == "died" else {})
 
-    def _alert(self, text: str) -> None:
-        settings = self.app.settings
+    def alert(self, news: str) -> None:
+        settings, text = self.app.settings, visible(first_line(news))
         if settings.alert == "bell":
             self.app.write_to_terminal("\a")
         elif settings.alert == "desktop":

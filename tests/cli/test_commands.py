@@ -1,14 +1,11 @@
 """The commands, each in a process of its own."""
 
 import json
-import os
 
 import pytest
 
 from coordinator.domain.input_limits import MAX_FILE_BYTES, MAX_GOAL_CHARS
 from coordinator.domain.session import events as ev
-from tests.support.gh import GH, URL
-from tests.support.repo import Repo
 from tests.support.team import SUBMIT, one_file, shell, task, write
 
 PLAN = """
@@ -90,29 +87,6 @@ async def test_say_logs_and_stop_reach_a_running_engine(team):
     team.cli("undo", "tax")
     await team.run()
     assert team.states == {"tax": "undone"}
-
-
-async def test_an_issue_becomes_a_pull_request_after_its_own_approval(team, monkeypatch):
-    gh = Repo.create(team.root / "bin", {"gh": f"#!/bin/sh\n{GH}"}).path
-    (gh / "gh").chmod(0o755)
-    monkeypatch.setenv("PATH", str(gh), prepend=os.pathsep)
-    team.repo.git("init", "-q", "--bare", team.root / "remote")
-    team.repo.git("remote", "add", "origin", team.root / "remote")
-    base, remote = team.repo.head, Repo(team.root / "remote")
-    team.plans(one_file("tax"))
-    team.cli("run", "--issue", 7, "--approve", "plan,patch", exits=3)
-    team.cli("approve", team.waiting("land").id, "--pull-request")
-    await team.run("land")
-    assert "git push" in team.waiting("command").summary and not remote.git("branch")
-    team.answer("command", "approve")
-
-    assert await team.run() == "done" and team.state.end.url == URL
-    assert (
-        remote.git("rev-parse", team.state.start.branch) == team.state.tip
-        and team.repo.head == base
-    )
-    body = (gh / "created").read_text().splitlines()[-1]
-    assert "The scripted summary." in (team.root / body).read_text()
 
 
 @pytest.mark.parametrize(

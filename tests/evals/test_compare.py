@@ -49,3 +49,13 @@ def test_a_bad_file_of_records_is_explained(lab, text, complaint):
     (lab.root / "b").write_text(text)
     with pytest.raises(UsageError, match=complaint):
         lab.cli("eval", "compare", write_run(lab.root / "a", [record("x", True)]), lab.root / "b")
+
+
+def test_a_better_model_passes_overall_and_what_differs_is_named(lab):
+    old = [record(id, id == "x", model="old", prompt_versions={"executor": "1"}) for id in "xyz"]
+    new = [record(id, id != "x", model="new", prompt_versions={"executor": "2"}) for id in "xyz"]
+    a, b = write_run(lab.root / "a", old), write_run(lab.root / "b", new)
+    printed = lab.cli("eval", "compare", a, b, "--overall")
+    assert "model: old against new" in printed and "executor's prompt: 1 against 2" in printed
+    assert "Steps per case" in printed and "Tool errors" in printed
+    lab.cli("eval", "compare", b, a, "--overall", exits=1)

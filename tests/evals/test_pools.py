@@ -5,6 +5,7 @@ import pytest
 from coordinator.domain.errors import UsageError
 from coordinator.evals.pools.field import Field, field_of, size_in_name
 from coordinator.evals.pools.strategies import strategies
+from coordinator.evals.records import read_records
 from coordinator.routing.router import lessons_from
 from tests.support.endpoint import Say, call
 from tests.support.records import record, specialists, write_run
@@ -45,6 +46,7 @@ def test_each_strategy_scores_a_pool_as_worked_out_on_paper():
     ranks = strategies(Field(runs, known, [], {"a": 7, "b": 30}))
     assert {name: rank(("a", "b")) for name, rank in ranks.items()} == pytest.approx(
         {
+            "repeats": None,
             "size": 37,
             "family": None,
             "accuracy": 5 / 12,
@@ -110,11 +112,9 @@ def test_no_case_is_both_learnt_from_and_held_out():
 
 
 def test_runs_that_make_no_pool_are_explained(lab, trio):
-    again = write_run(lab.root / "again", [record("c0", True, model="big-70b")])
     other = write_run(lab.root / "other", [record("c0", True, model="new")])
     for args, complaint in [
-        (trio[:1], "these have 1"),
-        ([*trio, again], "repeats big-70b on c0"),
+        (trio[:1], "these make 1"),
         ([*trio, other], "Only 1 cases"),
         ([*trio, "--size", "big"], "MODEL=N"),
         ([*trio, "--size", "big=3"], "none of"),
@@ -137,3 +137,32 @@ def test_models_that_ran_on_unequal_terms_get_a_warning(lab):
         for model, budget in (("poor", 1), ("rich", 9))
     ]
     assert "differ in budget" in lab.cli("eval", "pool", *runs)
+
+
+def priced_specialists(lab, models):
+    """Each of the two runs solves the cases of one subject, and each case costs a dollar."""
+    runs = []
+    for model, path in zip(models, specialists(lab.root), strict=True):
+        changes = {"model": model, "cost_usd": 1.0}
+        records = [each.model_copy(update=changes) for each in read_records(path).values()]
+        runs.append(write_run(lab.root / f"{model}-{path.name}", records))
+    return runs
+
+
+def test_a_mixed_pool_must_beat_the_repeats_of_one_model(lab):
+    mixed, repeats = priced_specialists(lab, "ab"), priced_specialists(lab, "cc")
+    assert "among a, b" in advice(lab, *mixed)[0]["verdict"]
+    found, rows = advice(lab, *mixed, *repeats)
+    assert rows[2, "repeats"]["models"] == ["c", "c #2"] and rows[2, "repeats"]["cost_usd"] == 2
+    assert "among a, b " not in found["verdict"]
+
+
+def test_a_pool_that_costs_more_than_it_is_worth_is_not_advised(lab):
+    cheap, dear = priced_specialists(lab, "ab")
+    runs = [
+        write_run(path, [r.model_copy(update={"cost_usd": 9.0 * r.solved}) for r in records])
+        for path, records in ((path, read_records(path).values()) for path in (cheap, dear))
+    ]
+    assert "Each further case costs $9.00" in advice(lab, *runs, "--worth", 10)[0]["verdict"]
+    found, _ = advice(lab, *runs, "--worth", 8)
+    assert not found["proven"] and "more than it is worth" in found["verdict"]

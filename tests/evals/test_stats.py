@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Steer
 from tests.support.endpoint import Say
 from tests.support.team import SUBMIT, one_file, task, write
@@ -53,3 +54,19 @@ def test_a_patch_that_fails_only_beside_another_broke_integration(lab):
     asyncio.run(merge_both())
     everyone = json.loads(lab.cli("stats", "--json"))["rows"][-1]
     assert (everyone["merged"], everyone["broke_integration"]) == (1, 1)
+
+
+def test_landed_work_that_is_reverted_or_changed_by_hand_is_counted(lab):
+    team, repo = lab.team, lab.team.repo
+    repo.git("config", "user.email", "dev@example.com")
+    team.plans(*map(one_file, "abc"))
+    asyncio.run(team.run("plan", "patch"))
+    team.answer("land", "approve")
+    asyncio.run(team.run())
+    assert "<dev@example.com>" in team.events(ev.RequestAnswered)[-1].user
+    repo.git("revert", "--no-edit", team.state.tasks["a"].commit)
+    repo.commit({"b.py": "NAME = 'fixed'\n", "c.py": "NAME = 'c'\nMORE = 1\n"})
+
+    rows = {row["role"]: row for row in json.loads(lab.cli("stats", "--json"))["rows"]}
+    assert [rows["executor"][key] for key in ("landed", "reverted", "changed_by_hand")] == [3, 1, 1]
+    assert rows["reviewer"]["median_call_seconds"] > 0 and rows["all"]["landed"] == 3

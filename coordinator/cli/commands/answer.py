@@ -27,7 +27,8 @@ def approve(
         ),
     ] = False,
     pull_request: Annotated[
-        bool, typer.Option("--pull-request", help="Land by opening a pull request, through gh.")
+        bool,
+        typer.Option("--pull-request", help="Land by opening a pull request, with gh or glab."),
     ] = False,
     land: Annotated[
         bool, typer.Option("--land", help="With the last patch: land the result too.")

@@ -82,6 +82,9 @@ def compare(
     a: Records,
     b: Records,
     tolerate: Annotated[int, typer.Option(min=0, help="Regressions that still exit 0.")] = 0,
+    overall: Annotated[
+        bool, typer.Option("--overall", help="Let B's gains make up for its regressions.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Compare two runs, case by case. Exits 1 if B fails a case that A solved."""
@@ -95,7 +98,8 @@ def compare(
         show_json(asdict(comparison))
     else:
         show_comparison(comparison, *runs)
-    raise typer.Exit(len(comparison.regressions) > tolerate)
+    gains = len(comparison.improvements) if overall else 0
+    raise typer.Exit(len(comparison.regressions) - gains > tolerate)
 
 
 def pool(
@@ -110,16 +114,38 @@ def pool(
     ] = None,
     top: Annotated[int, typer.Option(min=1, help="Pools shown for each strategy.")] = 1,
     seed: Annotated[int, typer.Option(help="Decides which cases are held out.")] = 0,
+    worth: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="USD", help="The most to pay for one more solved case."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Advise which models to use together."""
     from coordinator.cli.commands.eval_pool import advice_on, show_advice
 
-    advice, usage = advice_on(runs, _conditions(context), advisor, size or [], top, seed)
+    advice, usage = advice_on(runs, _conditions(context), advisor, size or [], top, seed, worth)
     if json:
         show_json(asdict(advice) | {"advisor_tokens": usage.tokens, "advisor_usd": usage.cost_usd})
     else:
         show_advice(advice, usage)
+
+
+def import_(
+    context: typer.Context,
+    suite: Suite,
+    predictions: Annotated[Path, typer.Argument(help="In SWE-bench's predictions format.")],
+    out: Annotated[Path, typer.Option(help="A new file for the records.")],
+    jobs: Jobs = 4,
+) -> None:
+    """Grade another harness's patches, so that `compare` and `pool` can use them."""
+    from coordinator.cli.output.eval_progress import import_run
+    from coordinator.evals.imported import read_predictions
+    from coordinator.evals.suites import load_suite
+
+    if out.exists() or not out.parent.is_dir():
+        raise UsageError(f"{out} exists already, or its folder does not. Name a new file.")
+    found = read_predictions(predictions)
+    raise typer.Exit(import_run(load_suite(suite), found, _conditions(context), out, jobs))
 
 
 def predictions(context: typer.Context, run: Records) -> None:
@@ -147,10 +173,11 @@ def stats(context: typer.Context, json: Json = False) -> None:
     """How this repository's sessions went, by role and model. With -s, one of them."""
     from coordinator.cli.output.eval_tables import show_stats
     from coordinator.evals.stats import stats_of
+    from coordinator.workspace.git.repository import Repository
 
     one = "session" in context.meta
     folders = [session_of(context).folder] if one else session_folders(location_of(context))
-    rows = stats_of(folders)
+    rows = stats_of(folders, Repository(location_of(context)))
     if json:
         show_json({"sessions": len(folders), "rows": list(map(asdict, rows))})
     else:
@@ -172,5 +199,6 @@ def _conditions(context: typer.Context, **more: Any) -> "Conditions":
 app = typer.Typer(help="Measure models, prompts and teams on your own tasks.", no_args_is_help=True)
 for command in (run, validate, mine, pool):
     app.command()(with_shared_options(command, settings=True))
+app.command("import")(with_shared_options(import_, settings=True))
 for plain in (compare, predictions, gc):
     app.command()(with_shared_options(plain))

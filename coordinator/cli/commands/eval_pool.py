@@ -27,16 +27,17 @@ def advice_on(
     sizes: list[str],
     top: int,
     seed: int,
+    worth: float | None,
 ) -> tuple[Advice, Usage]:
     field = field_of({str(path): read_run(path) for path in runs}, dict(map(_size, sizes)), seed)
 
     async def main() -> tuple[Advice, Usage]:
         if not model:
-            return await advise(field, None, top, seed), Usage()
+            return await advise(field, None, top, seed, worth), Usage()
         async with AsyncExitStack() as stack:
             gateway = live_gateway(conditions.settings, stack)
             advisor = Advisor(gateway, model, Prompts(conditions.root))
-            return await advise(field, advisor, top, seed), advisor.usage
+            return await advise(field, advisor, top, seed, worth), advisor.usage
 
     return asyncio.run(main())
 
@@ -49,11 +50,22 @@ def show_advice(advice: Advice, usage: Usage) -> None:
     show(f"The best single model, {advice.best_single}, solves {advice.best_single_rate:.0%}.")
     for size, rows in groupby(advice.rows, key=lambda row: row.size):
         show_table(
-            [f"Pools of {size}", "Models", "Best", "Oracle", "Route", "Vote", "Judge", "Gain"],
+            [
+                f"Pools of {size}",
+                "Models",
+                "Best",
+                "Oracle",
+                "Route",
+                "Vote",
+                "Judge",
+                "Gain",
+                "Cost",
+            ],
             (_cells(row, names) for row in rows),
             words=2,
         )
     show("Best: the best member. Oracle: any member. Gain: the best of the three ways, less Best.")
+    show("Cost: of running every member on one case, as voting and judging do.")
     for gap in advice.not_measured:
         show(f"{NONE} Not measured, {gap}")
     for warning in advice.warnings:
@@ -70,6 +82,7 @@ def _cells(row: Row, names: list[str]) -> list[str]:
         " ".join(str(names.index(model) + 1) for model in row.models),
         *(NONE if share is None else f"{share:.0%}" for share in shares),
         NONE if row.gain is None else f"{round(100 * row.gain):+}",
+        NONE if row.cost_usd is None else f"${row.cost_usd:.3f}",
     ]
 
 

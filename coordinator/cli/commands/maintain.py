@@ -127,12 +127,22 @@ def export(
     archive: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the whole session as a .tar.gz.")
     ] = None,
+    otlp: Annotated[
+        str | None, typer.Option(metavar="URL", help="Send its trace to this collector.")
+    ] = None,
+    content: Annotated[
+        bool, typer.Option("--content", help="Put prompts and code into the trace.")
+    ] = False,
 ) -> None:
     """Print what has merged as patches for `git am`."""
-    from coordinator.client.export import patch_series, write_archive
+    from coordinator.client.export import patch_series, send_trace, write_archive
 
+    if (otlp and archive) or (content and not otlp):
+        raise UsageError("Give --archive, or --otlp with or without --content.")
     session = session_of(context)
-    if archive:
+    if otlp:
+        show(f"Sent {send_trace(session, otlp, content)} spans.")
+    elif archive:
         write_archive(session, archive)
         show(f"Wrote {archive}. It holds your code and every conversation: share it with care.")
     elif sys.stdout.isatty():

@@ -1,6 +1,7 @@
 """The commands that start or continue work."""
 
 import sys
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,7 +17,9 @@ Goal = Annotated[str | None, typer.Argument(help="What the team should do.", sho
 GoalFile = Annotated[
     Path | None, typer.Option(help="Read the goal from a file; - is standard input.")
 ]
-Issue = Annotated[int | None, typer.Option(help="Read the goal from this issue, through gh.")]
+Issue = Annotated[
+    int | None, typer.Option(help="Read the goal from this issue, through gh or glab.")
+]
 PlanFile = Annotated[
     Path | None,
     typer.Option("--plan", help="A JSON, TOML or YAML plan, in place of the planner's."),
@@ -115,6 +118,28 @@ def run(
     raise typer.Exit(run_with_progress(session, flags_of(context), standing, json))
 
 
+def feedback(
+    context: typer.Context,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print it.")] = False,
+    again: Annotated[bool, typer.Option("--again", help="Also what was brought before.")] = False,
+) -> None:
+    """Bring the pull request's failed checks and open review comments back as a follow-up."""
+    from coordinator.client.feedback import add_feedback, read_feedback
+
+    session = session_of(context)
+    remarks = read_feedback(session.state, again=again)
+    if not remarks:
+        show("The pull request has no new failed check and no new open comment.")
+    elif dry_run:
+        show("\n\n".join(f"{it.title}:\n{textwrap.indent(it.text, '  ')}" for it in remarks))
+    else:
+        taken = add_feedback(session.folder, remarks)
+        show("\n".join(f"- {remark.title}" for remark in taken))
+        if left := len(remarks) - len(taken):
+            show(f"{left} more will come with the next `feedback`.")
+        show("The planner gets these on `coordinator resume` or `coordinator run --resume`.")
+
+
 def demo(
     context: typer.Context,
     headless: Annotated[
@@ -179,12 +204,13 @@ def _goal_text(
     if not goal_file and issue is None:
         return goal
     from coordinator.settings.documents import read_text
-    from coordinator.workspace.github import read_issue
+    from coordinator.workspace.forges.choose import read_issue
+    from coordinator.workspace.git.repository import Repository
 
     if goal_file and goal:
         raise UsageError("Give the goal as an argument or with --goal-file, not both.")
     parts = [
-        read_issue(location.root, issue) if issue is not None else None,
+        read_issue(Repository(location), issue) if issue is not None else None,
         read_text(goal_file) if goal_file else goal,
     ]
     return "\n\n".join(filter(None, parts))

@@ -57,7 +57,8 @@ def _what(event: ev.Event) -> str:
             call = f"{event.tool} {first_line(event.summary, WIDTH // 2)}".strip()
             return f"{call} -> {'failed: ' if event.failed else ''}{event.result}"
         case ev.RequestAnswered():
-            return f"{event.decision} {event.request} {event.text}"
+            by = f" by {event.user}" if event.user else ""
+            return f"{event.decision} {event.request}{by} {event.text}"
         case ev.MessageQueued():
             return f"to {event.agent}: {' '.join(event.text.split())}"
     return narrate(event) or _fields(event)

@@ -1,5 +1,6 @@
 """Running, validating and mining a suite, with a line for each case and a progress bar."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -16,9 +17,11 @@ from coordinator.engine.signals import until_signalled
 from coordinator.evals.cases import Case
 from coordinator.evals.clones import giveaways
 from coordinator.evals.conditions import Conditions
+from coordinator.evals.grade import MISSING
+from coordinator.evals.imported import Prediction, graded
 from coordinator.evals.mine import try_out
 from coordinator.evals.parallel import for_each
-from coordinator.evals.records import CaseRecord, read_records
+from coordinator.evals.records import CaseRecord, append_record, read_records
 from coordinator.evals.run import remaining, run_cases
 from coordinator.evals.suites import Suite, write_case
 from coordinator.evals.validate import validate
@@ -67,9 +70,12 @@ def mine_suite(
     new = [case for case in found if case.id not in kept]
     show(f"{counted(len(found), 'commit')} changed both code and tests.")
 
+    missing: Counter[str] = Counter()
+
     async def consider(case: Case) -> None:
         tried = await try_out(case, conditions)
         fault = tried.fault
+        missing.update(MISSING.findall(fault))
         if not fault and len(kept) >= wanted:
             fault = "The suite is full."
         if not fault:
@@ -82,9 +88,30 @@ def mine_suite(
             for_each(takewhile(lambda _: len(kept) < wanted, new), consider, jobs)
         )
     show(f"{folder} holds {counted(len(kept), 'case')}.")
+    for cause, times in missing.most_common(3):
+        advice = "Give the command that installs it with --setup."
+        show(f"! {counted(times, 'commit')} could not run: {cause}. {advice}")
     if kept:
         show("Each goal is a commit's message: check that it says all that its tests need.")
     return status or not kept
+
+
+def import_run(
+    suite: Suite, found: list[Prediction], conditions: Conditions, out: Path, jobs: int
+) -> int:
+    cases = {case.id: case for case in suite.only([each.instance_id for each in found])}
+    conditions = conditions.hiding(*giveaways(suite.path, suite.cases))
+
+    async def add(each: Prediction) -> None:
+        record = await graded(each, suite.name, cases[each.instance_id], conditions)
+        append_record(out, record)
+        step(record.solved, record.case, f"{record.outcome}. {record.reason}")
+
+    with _bar(len(found)) as step:
+        if status := until_signalled(for_each(found, add, jobs)):
+            return status
+    show_run(records := list(read_records(out).values()))
+    return any(record.cut_short for record in records)
 
 
 @contextmanager

@@ -54,6 +54,8 @@ def show_comparison(comparison: Comparison, a: Run, b: Run) -> None:
         ["", f"A: {comparison.a.label}", f"B: {comparison.b.label}", "B less A, in points"],
         ([name, old[name], new[name], changes.get(name, "")] for name in old),
     )
+    changed = comparison.changed or ["nothing that is on record, so this shows the noise"]
+    show("\n  ".join(["What differs in the team:", *changed]) + "\n")
     show(success_against_cost(*paired(a, b), width=min(60, console().width - 20)) + "\n")
     for id in comparison.regressions:
         show(f"✗ Regression: {id} ({b[id].outcome}). {first_line(b[id].reason)}")
@@ -72,21 +74,23 @@ def show_stats(rows: list[Row], sessions: int) -> None:
         return
     show_table(
         ["Role", "Model", "Accepted patches", "Merged", "First pass", "Broke integration",
-         "Undone"],
+         "Undone", "Landed", "Reverted", "Changed by hand"],
         (
             [r.role, r.model, f"{r.accepted} of {r.patches}", r.merged, _rate(r.first_pass),
-             r.broke_integration, r.undone]
+             r.broke_integration, r.undone, r.landed, r.reverted, r.changed_by_hand]
             for r in rows if r.patches
         ),
         words=2,
     )  # fmt: skip
     show_table(
-        ["Role", "Model", "Interventions", "Your review, median", "Rate-limit waits", "Tokens",
-         "Cost", "Per merged task"],
+        ["Role", "Model", "Interventions", "Your review, median", "Model call, median",
+         "Rate-limit waits", "Tokens", "Cost", "Per merged task", "Per accepted patch"],
         (
             [r.role, r.model, r.interventions, _time(r.median_review_seconds),
+             NONE if r.median_call_seconds is None else f"{r.median_call_seconds:.1f}s",
              f"{r.rate_limit_waits} ({duration(r.rate_limit_seconds)})", f"{r.tokens:,}",
-             _dollars(r.cost_usd, "unknown"), _dollars(r.cost_per_merged)]
+             _dollars(r.cost_usd, "unknown"), _dollars(r.cost_per_merged),
+             _dollars(r.cost_per_accepted)]
             for r in rows
         ),
         words=2,
@@ -107,7 +111,15 @@ def _figures(summary: Summary, beside: list[Summary]) -> dict[str, object]:
             for risk in risks
             if len(risks) > 1
         },
+        **(
+            {"Solved by any candidate": summary.best_possible or NONE}
+            if any(each.best_possible is not None for each in beside)
+            else {}
+        ),
         "First pass": _rate(summary.first_pass),
+        "Steps per case, median": f"{summary.median_steps:g}",
+        "Tool errors": summary.tool_errors,
+        "Guard trips": summary.guard_trips,
         "Cost": _dollars(summary.cost_usd, "unknown"),
         "Cost per solved case": _dollars(summary.cost_per_solved),
         "Tokens per solved case": NONE if tokens is None else f"{tokens:,.0f}",

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 import plotille  # type: ignore[import-untyped]
 
-from coordinator.evals.records import CaseRecord, total_usage
+from coordinator.evals.records import CaseRecord
+from coordinator.routing.router import total_cost
 
 BLANK = "\N{BRAILLE PATTERN BLANK}"
 
 
 def success_against_cost(a: Sequence[CaseRecord], b: Sequence[CaseRecord], width: int) -> str:
     """For each cost, the share of cases that were solved for no more than that."""
-    priced = total_usage([*a, *b]).cost_usd is not None
+    priced = None not in (total_cost(a), total_cost(b))
 
     def spent(record: CaseRecord) -> float:
-        return record.usage.priced_usd if priced else record.usage.tokens
+        return (record.cost or 0) if priced else record.usage.tokens
 
     most = max(map(spent, [*a, *b])) or 1
     figure = plotille.Figure()

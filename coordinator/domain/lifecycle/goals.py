@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from coordinator.domain.feedback import Remark
 from coordinator.domain.lifecycle.failures import progress
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.plan import Plan, Task
 from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import PLANNER, State
-from coordinator.domain.text import clipped, first_line, listing
+from coordinator.domain.text import as_material, clipped, first_line, listing
 
 SOLO_TASK = "goal"
 
@@ -57,13 +58,7 @@ def further_goal(
 ) -> list[ev.Event]:
     """For a session that has ended. It builds on unlanded work, or else on the checkout."""
     if has_unlanded_work(state):
-        why = "The session ended first."
-        pending = (task.id for task in state.tasks.values() if task.phase == "pending")
-        events: list[ev.Event] = [
-            ev.GoalAdded(text=text),
-            *(ev.TaskEnded(task=id, outcome="rejected", reason=why) for id in pending),
-            ev.CorrectionMade(text=f"(follow-up goal) {text}"),
-        ]
+        events = [*_building_on(state, text), ev.CorrectionMade(text=f"(follow-up goal) {text}")]
         id, situation = f"{SOLO_TASK}-{len(state.goals) + 1}", progress(state)
     else:
         events = [ev.GoalAdded(text=text, start=checkout)]
@@ -77,6 +72,32 @@ def further_goal(
         "Submit a plan that holds only the new tasks."
     )
     return [*events, ev.MessageQueued(agent=PLANNER, text=message, speaker="person")]
+
+
+def feedback_goal(state: State, remarks: Sequence[Remark]) -> list[ev.Event]:
+    """Other people's words reach the planner as quoted material, and never as a correction."""
+    assert state.pull_request
+    parts = [
+        "This work is now a pull request, and the person wants what came back from it dealt with. "
+        "Plan to fix the cause of each failed check, and to act on each comment that is right and "
+        "within the goal. Executors do not see these texts, so put what they need into their "
+        "tasks. In the summary, say what you leave, and why.",
+        *(as_material("From the pull request", f"{it.title}\n{it.text}") for it in remarks),
+        progress(state),
+        "Submit a plan that holds only the new tasks.",
+    ]
+    return [
+        *_building_on(state, f"Deal with the feedback on {state.pull_request.url}"),
+        ev.FeedbackTaken(ids=[remark.id for remark in remarks]),
+        ev.MessageQueued(agent=PLANNER, text="\n\n".join(parts), speaker="coordinator"),
+    ]
+
+
+def _building_on(state: State, text: str) -> list[ev.Event]:
+    why = "The session ended first."
+    pending = (task.id for task in state.tasks.values() if task.phase == "pending")
+    ended = (ev.TaskEnded(task=id, outcome="rejected", reason=why) for id in pending)
+    return [ev.GoalAdded(text=text), *ended]
 
 
 def _afresh(checkout: ev.StartingPoint) -> str:

@@ -30,6 +30,7 @@ class Answer(RequestOrder):
     landing: Landing | None = None  # in place of the setting
     message: str = ""  # of a squash or a merge
     by: Literal["person", "standing"] = "person"
+    user: str = ""  # filled in when it is sent
 
 
 class EditPlan(RequestOrder):

@@ -143,6 +143,11 @@ class Goal:
     tasks: dict[str, TaskState] = field(default_factory=dict)
 
 
+class PullRequest(NamedTuple):
+    url: str
+    commit: str  # the last that was pushed
+
+
 class Moment(NamedTuple):
     """A point in a session: an event's number, and what had been spent by then."""
 
@@ -199,6 +204,8 @@ class State:
     report: Report | None = None
     landing: ev.LandingApproved | None = None
     landed_as: str | None = None  # see LandingStarted
+    pull_request: PullRequest | None = None
+    feedback_taken: list[str] = field(default_factory=list)
 
     usage: Usage = field(default_factory=Usage)
     last_answer: Moment = field(default_factory=lambda: Moment(1, Usage()))  # of a person's

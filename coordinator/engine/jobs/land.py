@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from coordinator.domain.checks.hooks import COMMIT_MSG, refusal
 from coordinator.domain.checks.results import failing
+from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.landing import landing_message, merged_tasks
 from coordinator.domain.lifecycle.requests import open_request
 from coordinator.domain.lifecycle.status import task_statuses
@@ -16,7 +17,6 @@ from coordinator.engine.context import SessionContext
 from coordinator.engine.jobs.catch_up import catch_up
 from coordinator.engine.jobs.pull_request import open_pull_request
 from coordinator.journal.logs import BRANCH_LOG
-from coordinator.workspace.git.command import GitError
 from coordinator.workspace.git.fast_forward import BranchMoved, InTheWay, in_the_way, move_branch
 from coordinator.workspace.git.three_way import Conflict
 from coordinator.workspace.threads import blocking
@@ -27,6 +27,8 @@ async def land(ctx: SessionContext, job: Job) -> None:
     state, repository, branch = ctx.state, ctx.repository, ctx.state.start.start_branch
     if not merged_tasks(state):
         return ctx.record(ev.SessionEnded(ending="nothing merged"))
+    if (opened := state.pull_request) and opened.commit == state.tip:
+        return ctx.record(ev.SessionEnded(ending="pull request", url=opened.url))
     if branch is None:
         return ctx.record(ev.SessionEnded(ending="kept"))
     theirs = await blocking(repository.resolve, f"refs/heads/{branch}")
@@ -44,7 +46,7 @@ async def land(ctx: SessionContext, job: Job) -> None:
             f"{', '.join(conflict.paths)}. Run `git merge {state.start.branch}` yourself, or "
             "reject to keep the result there."
         )
-    except (InTheWay, GitError) as error:
+    except (InTheWay, UsageError) as error:
         obstacle = str(error)
     request = await _request(ctx, job, branch, theirs, obstacle)
     abandoned = [ev.LandingAbandoned()] if state.landing else []
@@ -59,6 +61,8 @@ async def _go_on(ctx: SessionContext, job: Job, branch: str, theirs: str | None)
         ctx.record(ev.SessionEnded(ending="landed"))  # by hand, or just before a crash
     elif state.landing and state.landing.pull_request and not await _lost_commits(ctx, theirs):
         await open_pull_request(ctx.recorder, repository, job, branch)
+    elif state.pull_request and not state.landing:
+        return False  # catching up would rewrite commits that have been pushed
     elif theirs is None and not state.start.unborn:
         raise InTheWay(
             f"The branch {branch} no longer exists. Make it again with `git branch {branch} "
@@ -129,7 +133,10 @@ async def _request(
     concerns = [f"Still failing: {name}" for name in failing(results)]
     concerns += [f"Not merged: {id} ({now})" for id, now in statuses.items() if now != "merged"]
     notes = [obstacle] if obstacle else []
-    if not obstacle and (
+    summary = f"Land {counted(len(merged_tasks(state)), 'commit')} on {branch}"
+    if opened := state.pull_request:
+        summary = f"Update the pull request {opened.url}"
+    elif not obstacle and (
         paths := await blocking(in_the_way, repository, branch, state.tip, state.snapshot)
     ):
         notes.append(f"Your uncommitted files are in the way: {listing(paths, 20)}")
@@ -139,7 +146,8 @@ async def _request(
     return LandRequest(
         job=job,
         subject=_subject(state, theirs),
-        summary=f"Land {counted(len(merged_tasks(state)), 'commit')} on {branch}",
+        summary=summary,
+        updates=opened.url if opened else None,
         reasons=notes + concerns,
         risk="medium" if concerns else "low",
         commit=state.tip,

@@ -7,7 +7,8 @@ from coordinator.domain.session.requests import CommandRequest, Job
 from coordinator.domain.text import first_line
 from coordinator.journal.recorder import Recorder
 from coordinator.reports.markdown import render_report
-from coordinator.workspace import github
+from coordinator.workspace.forges.base import Draft
+from coordinator.workspace.forges.publish import as_description, plan_publication
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.threads import blocking
 
@@ -17,20 +18,20 @@ async def open_pull_request(
 ) -> None:
     """Pushing is asked about by itself, with the exact commands."""
     state, body = recorder.state, recorder.folder.path / "report.md"
-    title = first_line(state.start.goal, 72)
-    commands = await blocking(
-        github.pull_request_commands, repository, state.start.branch, into, title, body
-    )
+    title = first_line(state.start.goal.partition("\n")[0], 72)
+    draft = Draft(state.start.branch, into, title, body)
+    publication = await blocking(plan_publication, repository, draft)
+    new = "This publishes the session branch, with the report as the description."
     landings = sum(request.kind == "land" for request in state.closed.values())
     request = CommandRequest(
         job=job,
         subject=f"pull request {landings}",
-        summary=" && ".join(map(shlex.join, commands)),
-        reasons=["This publishes the session branch, with the report as the description."],
+        summary=" && ".join(map(shlex.join, publication.commands)),
+        reasons=[f"This adds the new commits to {publication.url}." if publication.url else new],
         risk="medium",
     )
     if recorder.ask(request).decision != "approve":
         return recorder.record(ev.LandingAbandoned())
-    body.write_text(render_report(state, recorder.journal), encoding="utf-8")
-    url = await blocking(github.open_pull_request, repository, commands)
+    body.write_text(as_description(render_report(state, recorder.journal)), encoding="utf-8")
+    url = await blocking(publication.run, repository)
     return recorder.record(ev.SessionEnded(ending="pull request", url=url))

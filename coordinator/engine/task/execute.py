@@ -18,6 +18,15 @@ from coordinator.engine.task.submit import submit_worktree
 from coordinator.journal.logs import Mark, log_name
 from coordinator.workspace.threads import blocking
 
+# Candidates with one prompt tend to make one mistake. The first has no angle.
+ANGLES = (
+    None,
+    "write the tests first, with the edge cases, and then the code that passes them.",
+    "make the smallest change that meets every criterion.",
+    "find the root cause and all its callers first, and fix it there.",
+    "find how this project solves similar problems, and do it the same way.",
+)
+
 
 async def execute(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     worktree = ctx.pool.worktree(work.agent)
@@ -32,6 +41,7 @@ async def execute(ctx: SessionContext, task: TaskState, work: Candidate) -> None
         unmerged = [lower.work.patches[-1].submitted for lower in under(ctx.state, task)]
         return {
             "delivered": [*delivered(ctx.state, earlier), *unmerged][-20:],
+            "angle": ANGLES[work.candidate % len(ANGLES)],
             "others": other_tasks(ctx.state, task),
             "failing": failing(await ctx.checks.results_at(base, trusted)),
         }

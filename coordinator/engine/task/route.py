@@ -18,6 +18,8 @@ def routing_warning(settings: Settings) -> str | None:
     if not settings.route:
         return None
     router = _router(*settings.route)
+    if settings.agent:
+        return f"`route` picks among models, and the tasks go to the agent {settings.agent}."
     sound = len(router.models) == 1 or router.beats_its_best_model()
     return None if sound else unproven(router.models)
 

@@ -9,7 +9,7 @@ from coordinator.domain.patches.diff import fingerprint
 from coordinator.evals.pools.advisor import Advisor, NoAnswer
 from coordinator.evals.pools.field import Field, Pool
 from coordinator.evals.records import CaseRecord
-from coordinator.routing.router import Lesson, Router, solved_by
+from coordinator.routing.router import Lesson, Router, solved_by, total_cost
 
 METHODS = ("routing", "voting", "judging")
 Hits = list[bool]  # one for each held-out case
@@ -20,6 +20,7 @@ class Score:
     best_member: Hits  # the one that does best on these very cases
     oracle: Hits  # any member
     achieved: dict[str, Hits]  # by method; one that is not measured is left out
+    costs: dict[str, float | None]  # of all the cases, by method
 
 
 @dataclass
@@ -32,7 +33,11 @@ class Scorer:
     async def score(self, pool: Pool) -> Score:
         lessons = self.among.held_out
         members = [solved_by(model, lessons) for model in pool]
-        achieved = {"routing": [self._routed(pool, lesson) for lesson in lessons]}
+        routed = [lesson.results[self.router.pick(lesson.goal, among=pool)] for lesson in lessons]
+        achieved = {"routing": [result.solved for result in routed]}
+        each_costs = [self.among.cost(model) for model in pool]
+        of_all = None if None in each_costs else sum(filter(None, each_costs))
+        costs = {"routing": total_cost(routed), "voting": of_all, "judging": of_all}
         try:
             groups = [self._equivalent(pool, lesson) for lesson in lessons]
             achieved["voting"] = [bool(each) and max(each, key=len)[0].solved for each in groups]
@@ -40,10 +45,8 @@ class Scorer:
         except NoAnswer as gap:
             missing = " and ".join(method for method in METHODS if method not in achieved)
             self.gaps.add(f"{missing}: {gap}")
-        return Score(max(members, key=sum), list(map(any, zip(*members, strict=True))), achieved)
-
-    def _routed(self, pool: Pool, lesson: Lesson) -> bool:
-        return lesson.results[self.router.pick(lesson.goal, among=pool)].solved
+        oracle = list(map(any, zip(*members, strict=True)))
+        return Score(max(members, key=sum), oracle, achieved, costs)
 
     def _equivalent(self, pool: Pool, lesson: Lesson) -> list[list[CaseRecord]]:
         """Groups that made the same patch. The best model's is first, and so wins a tie."""

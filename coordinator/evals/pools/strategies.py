@@ -5,7 +5,7 @@ from functools import cache
 from itertools import combinations
 from statistics import fmean
 
-from coordinator.evals.pools.field import Field, Pool
+from coordinator.evals.pools.field import Field, Pool, is_repeats
 from coordinator.routing.router import family_of
 
 # Higher is better. None: this strategy does not consider that pool.
@@ -31,6 +31,7 @@ def strategies(field: Field) -> dict[str, Strategy]:
         return sum(field.sizes[m] for m in pool) if field.sizes.keys() >= set(pool) else None
 
     return {
+        "repeats": lambda pool: accuracy(pool) if is_repeats(pool) else None,
         "size": size,
         "family": lambda pool: accuracy(pool) if len(set(map(family_of, pool))) == 1 else None,
         "accuracy": accuracy,

@@ -45,7 +45,9 @@ class ReportScreen(RequestScreen[LandRequest]):
     def __init__(self, live: LiveSession, request: LandRequest | None = None) -> None:
         landing = next((other for other in live.requests if other.kind == "land"), NO_LANDING)
         super().__init__(live, request or landing)
-        self.tip, self.way = self.state.tip, self.request.landing
+        self.tip = self.state.tip
+        # None: the new commits go to the pull request that is open.
+        self.way: Landing | None = None if self.request.updates else self.request.landing
         self.message: str = live.session.journal.note(self._message_key) or ""
 
     @property
@@ -71,6 +73,8 @@ class ReportScreen(RequestScreen[LandRequest]):
     def effect_line(self) -> Content:
         if self.request is not NO_LANDING and self.outdated():
             return super().effect_line()
+        if self.way is None:
+            return literal(f"Approving offers to push the new commits to {self.request.updates}.")
         if self.request is not NO_LANDING:
             subject = (self.message or landing_message(self.state)).partition("\n")[0]
             way = WAYS[self.way].format(branch=self.state.start.start_branch, subject=subject)
@@ -108,10 +112,12 @@ class ReportScreen(RequestScreen[LandRequest]):
         self.app.push_screen(WholeDiffScreen(self.live))
 
     def action_approve(self) -> None:
-        self.approve(landing=self.way, message="" if self.way == "rebase" else self.message)
+        self.approve(
+            landing=self.way, message=self.message if self.way in ("squash", "merge") else ""
+        )
 
     def action_way(self) -> None:
-        ways = list(WAYS)
+        ways: list[Landing | None] = [*WAYS, None] if self.request.updates else [*WAYS]
         self.way = ways[(ways.index(self.way) + 1) % len(ways)]
         self.refresh_header()
 

@@ -54,6 +54,12 @@ class Repository:
         entries = (entry.partition("\n") for scope, entry in scoped if scope != "command")
         return {key: value for key, _, value in entries}
 
+    def person(self) -> str:
+        """Who is at the keyboard, as git knows them. Empty if it does not."""
+        config = self.config()
+        email = f"<{config['user.email']}>" if "user.email" in config else ""
+        return f"{config.get('user.name', '')} {email}".strip()
+
     def enabled(self, key: str) -> bool:
         return self.git.ask("config", "--type=bool", key) == "true"
 

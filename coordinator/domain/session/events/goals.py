@@ -38,3 +38,9 @@ class NothingToChange(GoalEvent):
     """The planner found that no task is needed."""
 
     summary: str
+
+
+class FeedbackTaken(GoalEvent):
+    """These failed checks and comments of the pull request went to the planner."""
+
+    ids: list[str]

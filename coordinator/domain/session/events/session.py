@@ -37,6 +37,7 @@ class SessionStarted(SessionEvent):
     included: list[str] = []  # those whose uncommitted changes `base` holds
     head: str | None = None  # where it holds any, the person's commit under it
     attachments: list[str] = []
+    summed_up: bool = True  # False: nobody will read a report, so no reporter runs
     scripted: bool = False  # the demo: replies are replayed, not asked of a model
 
 
@@ -80,6 +81,7 @@ class RequestAnswered(SessionEvent):
     decision: Decision
     text: str = ""
     by: Literal["person", "standing"] = "person"
+    user: str = ""  # who answered, or who gave the standing answer
     land: bool = False  # this approval of a patch was meant for the landing too
 
 

@@ -12,6 +12,8 @@ def apply_to_goal(state: State, event: ev.GoalEvent) -> None:
         case ev.SoloStarted():
             state.goal.solo_plan = event.plan
             adopt_plan(state, event.plan)
+        case ev.FeedbackTaken():
+            state.feedback_taken += event.ids
         case ev.NothingToChange():
             state.goal.no_change = event.summary
 
@@ -33,5 +35,5 @@ def _start_afresh(state: State, text: str, point: ev.StartingPoint) -> None:
     state.start = state.start.model_copy(update={"goal": text, "attachments": [], **dict(point)})
     state.goal.tasks, state.tasks, state.replaced = state.tasks, {}, {}
     state.plans, state.history, state.corrections = [], [], []
-    state.snapshot = point.base if point.included else None
+    state.snapshot, state.pull_request = point.base if point.included else None, None
     state.report, state.failing_hooks, state.baseline_accepted = None, None, False

@@ -5,7 +5,7 @@ from coordinator.domain.session.fold.tasks import cancel_landing, end_task, new_
 from coordinator.domain.session.graph import blocked
 from coordinator.domain.session.plan import Plan
 from coordinator.domain.session.requests import Request
-from coordinator.domain.session.state import Moment, State
+from coordinator.domain.session.state import Moment, PullRequest, State
 
 
 def apply_to_session(state: State, event: ev.SessionEvent) -> None:
@@ -136,6 +136,8 @@ def end_planning(state: State) -> None:
 def _end(state: State, event: ev.SessionEnded) -> None:
     stranded = blocked(state)
     state.phase, state.end = "ended", event
+    if event.url:
+        state.pull_request = PullRequest(event.url, state.tip)
     state.closed |= state.requests
     state.requests = {}
     for task in state.tasks.values():

@@ -24,6 +24,7 @@ from coordinator.tui.screens.repository import RepositoryKeys
 from coordinator.tui.screens.session.controls import Controls
 from coordinator.tui.screens.session.detail.pane import Detail
 from coordinator.tui.screens.session.facts import facts
+from coordinator.tui.screens.session.feedback import PullRequestWatch
 from coordinator.tui.screens.session.header import Banner, Header
 from coordinator.tui.screens.session.requests import RequestList
 from coordinator.tui.screens.session.tasks import TaskList
@@ -45,7 +46,9 @@ class SessionScreen(BaseScreen[None]):
         self.needs, self.tasks, self.detail = RequestList(live), TaskList(live), Detail(live, self)
         self.acceptance = WrappedText(id="acceptance", classes="pane")
         self.finder = Input(compact=True, id="finder")
+        self.pull_request = PullRequestWatch(self, live)
         self.parts = [
+            self.pull_request,
             self.detail,
             Controls(live, self.tasks),
             Asking(self, live.session, lambda: self._selected_task),
@@ -62,7 +65,9 @@ class SessionScreen(BaseScreen[None]):
 
     def on_mount(self) -> None:
         self.live.changed.subscribe(self, self._changed, immediate=True)
-        self.live.subscribe(self, Alerts(self.app, self.live).update)
+        alerts = Alerts(self.app, self.live)
+        self.live.subscribe(self, alerts.update)
+        self.pull_request.start(alerts.alert)
         # The first frame goes first. Nothing is painted until the app has taken its first message.
         self.app.call_later(self.call_after_refresh, self.run_worker, self.live.follow)
         self.set_interval(1, self.tasks.redraw)  # the clocks

@@ -1,0 +1,59 @@
+"""Bringing a pull request's failed checks and review comments back as a follow-up."""
+
+from contextlib import closing
+from pathlib import Path
+
+from coordinator.client.goals import UNFINISHED, reopen
+from coordinator.client.session import Session
+from coordinator.domain.errors import UsageError
+from coordinator.domain.feedback import Remark, one_batch
+from coordinator.domain.lifecycle.goals import feedback_goal
+from coordinator.domain.secrets import masked
+from coordinator.domain.session.state import State
+from coordinator.journal.folder import SessionFolder
+from coordinator.workspace.forges.choose import forge_at
+from coordinator.workspace.forges.remotes import remotes_for
+from coordinator.workspace.git.fast_forward import move_branch
+from coordinator.workspace.secrets import masker_for
+
+FETCH_SECONDS = 300
+
+
+def why_no_feedback(state: State) -> str | None:
+    if not state.pull_request:
+        return "This session has opened no pull request."
+    return None if state.end else UNFINISHED
+
+
+def read_feedback(state: State, with_logs: bool = True, again: bool = False) -> list[Remark]:
+    """Blocks. With `again`, what an earlier follow-up was given is included."""
+    if reason := why_no_feedback(state):
+        raise UsageError(reason)
+    assert state.pull_request
+    url = state.pull_request.url
+    found = forge_at(Path(state.start.root), url).feedback(url, with_logs)
+    if found.state != "open":
+        raise UsageError(f"The pull request is {found.state}: {url}")
+    return [remark for remark in found.remarks if again or remark.id not in state.feedback_taken]
+
+
+def add_feedback(folder: SessionFolder, remarks: list[Remark]) -> list[Remark]:
+    """Blocks. Returns those that fit into one follow-up. No engine runs yet."""
+    with closing(Session(folder)) as session:
+        _take_their_commits(session)
+        masker = masker_for(session.state.start.rules, [session.root])
+    taken = one_batch(remarks)
+    reopen(folder, lambda state: [masked(event, masker) for event in feedback_goal(state, taken)])
+    return taken
+
+
+def _take_their_commits(session: Session) -> None:
+    """Such as a suggestion that was committed on the forge, without which a push is refused."""
+    repository, start = session.repository, session.state.start
+    ref, theirs = f"refs/heads/{start.branch}", session.folder.ref("pull-request")
+    remote = remotes_for(repository, start.start_branch or "").head.name
+    fetch = ("fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+    repository.git.text(*fetch, remote, f"+{ref}:{theirs}", timeout=FETCH_SECONDS)
+    ours, new = repository.resolve(ref), repository.resolve(theirs)
+    if new and new != ours and repository.is_ancestor(ours or session.state.tip, new):
+        move_branch(repository, start.branch, ours, new)

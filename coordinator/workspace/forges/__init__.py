@@ -1,0 +1,1 @@
+"""Issues and pull requests, through the forge's own command: `gh` or `glab`."""

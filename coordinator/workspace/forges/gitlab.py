@@ -1,0 +1,75 @@
+"""GitLab, through `glab api`. Its merge requests are pull requests here."""
+
+import json
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from coordinator.domain.feedback import Feedback, Remark, failed_check, review_comment
+from coordinator.workspace.forges.base import Draft, Forge
+from coordinator.workspace.forges.remotes import Remote, Remotes
+
+PAGE = 100
+
+
+class GitLab(Forge):
+    program = "glab"
+
+    def issue(self, remotes: Remotes | None, number: int) -> tuple[str, str]:
+        assert remotes
+        issue = self.json(*_api(remotes.base, f"/issues/{number}"))
+        return issue["title"], issue["description"] or ""
+
+    def open_for(self, remotes: Remotes, branch: str) -> str | None:
+        own = self.json(*_api(remotes.head))["id"]
+        query = f"/merge_requests?state=opened&source_branch={quote(branch, safe='')}"
+        found = self.json(*_api(remotes.base, query))
+        return next((str(it["web_url"]) for it in found if it["source_project_id"] == own), None)
+
+    def create_command(self, remotes: Remotes, draft: Draft) -> list[str]:
+        target = self.json(*_api(remotes.base))["id"]
+        return [
+            *("glab", *_api(remotes.head, "/merge_requests")),
+            *("-f", f"source_branch={draft.branch}", "-f", f"target_branch={draft.into}"),
+            *("-F", f"target_project_id={target}", "-f", f"title={draft.title}"),
+            *("-F", f"description=@{draft.body_file}"),
+        ]
+
+    def url_in(self, output: str) -> str:
+        return str(json.loads(output)["web_url"])
+
+    def feedback(self, url: str, with_logs: bool) -> Feedback:
+        address = urlsplit(url)
+        path, _, number = address.path.strip("/").partition("/-/merge_requests/")
+        project, place = Remote("", address.hostname or "", path), f"/merge_requests/{number}"
+        request = self.json(*_api(project, place))
+        remarks = []
+        if pipeline := request.get("head_pipeline"):
+            runs_in = Remote("", project.host, str(pipeline["project_id"]))  # it may be the fork
+            for job in self._all(runs_in, f"/pipelines/{pipeline['id']}/jobs"):
+                if job["status"] == "failed" and not job["allow_failure"]:
+                    log = self.log(*_api(runs_in, f"/jobs/{job['id']}/trace")) if with_logs else ""
+                    remarks.append(failed_check(f"job {job['id']}", job["name"], log))
+        remarks += filter(None, map(_open_thread, self._all(project, f"{place}/discussions")))
+        return Feedback("open" if request["state"] == "opened" else request["state"], remarks)
+
+    def _all(self, project: Remote, place: str) -> Iterator[dict[str, Any]]:
+        for page in count(1):
+            found = self.json(*_api(project, f"{place}?per_page={PAGE}&page={page}"))
+            yield from found
+            if len(found) < PAGE:
+                return
+
+
+def _api(project: Remote, place: str = "") -> tuple[str, ...]:
+    return "api", "--hostname", project.host, f"projects/{quote(project.path, safe='')}{place}"
+
+
+def _open_thread(discussion: dict[str, Any]) -> Remark | None:
+    notes = [note for note in discussion["notes"] if not note["system"]]
+    if not any(note["resolvable"] and not note["resolved"] for note in notes):
+        return None
+    at = notes[0].get("position") or {}
+    said = ((note["author"]["username"], note["body"]) for note in notes)
+    return review_comment(f"note {notes[-1]['id']}", at.get("new_path"), at.get("new_line"), said)

@@ -1,0 +1,51 @@
+"""Pushing the session branch, and opening its pull request if it has none."""
+
+import re
+from dataclasses import dataclass
+
+from coordinator.domain.text import clipped
+from coordinator.workspace.forges.base import Draft, Forge
+from coordinator.workspace.forges.choose import forge_of
+from coordinator.workspace.forges.remotes import remotes_for
+from coordinator.workspace.git.repository import Repository
+
+PUSH_SECONDS = 1800
+LONGEST_BODY = 60_000  # GitHub refuses more than 65,536 characters
+
+
+@dataclass(frozen=True)
+class Publication:
+    """What will run, for the person to read first."""
+
+    forge: Forge
+    pushes: list[list[str]]
+    create: list[str]  # empty if it is open already
+    url: str | None
+
+    @property
+    def commands(self) -> list[list[str]]:
+        return [*self.pushes, self.create] if self.create else self.pushes
+
+    def run(self, repository: Repository) -> str:
+        """Returns the pull request's address."""
+        for push in self.pushes:
+            repository.git.text(*push[1:], timeout=PUSH_SECONDS)
+        return self.url or self.forge.url_in(self.forge.run(*self.create[1:]))
+
+
+def plan_publication(repository: Repository, draft: Draft) -> Publication:
+    """It asks the forge first, so that one that cannot be used gets no push."""
+    remotes = remotes_for(repository, draft.into)
+    forge = forge_of(repository.location.root, remotes)
+    url = forge.open_for(remotes, draft.branch)
+    remote, ref = remotes.head.name, f"refs/heads/{draft.branch}"
+    pushes = [["git", "push", "--no-verify", "--no-follow-tags", remote, f"{ref}:{ref}"]]
+    # No hook runs, and it is a hook that would upload large files.
+    if any(repository.location.git_dir.glob("lfs/objects/*")):
+        pushes.insert(0, ["git", "lfs", "push", remote, draft.branch])
+    return Publication(forge, pushes, [] if url else forge.create_command(remotes, draft), url)
+
+
+def as_description(report: str) -> str:
+    """GitLab obeys a line such as /merge, and a model wrote part of this text."""
+    return clipped(re.sub(r"(?m)^(?=/\w)", " ", report), LONGEST_BODY)
