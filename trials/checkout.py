@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +68,22 @@ class Checkout:
     def holds(self, edit: Edit) -> bool:
         """Whether the developer's branch has a change to the file of this edit."""
         return edit.path in self.shell.run("git diff --name-only start HEAD").splitlines()
+
+    def text(self, path: str) -> str:
+        file = self.path / path
+        return file.read_bytes().decode() if file.exists() else ""
+
+    def passes_with(self, files: Mapping[str, str]) -> bool:
+        """Whether the tests pass in the shell with these files, at the first try or the second."""
+        for path, text in files.items():
+            (self.path / path).parent.mkdir(exist_ok=True)
+            (self.path / path).write_bytes(text.encode())
+        test = " && ".join(filter(None, [self.project.build, self.project.test]))
+        passes = not self.shell.attempt(f"({test}) || ({test})").returncode
+        # What a fault leaves behind is a log, and a project may ignore those.
+        self.shell.run("git reset -q --hard && git clean -qfd && git clean -qfx '*warm.log'")
+        self._build()
+        return passes
 
     @contextmanager
     def edited(self, edit: Edit) -> Iterator[None]:

@@ -2,12 +2,14 @@
 
 import json
 import subprocess
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.support.endpoint import Endpoint, Request, Say
-from tests.support.team import APPROVE, KEY, REPORT, SUBMIT, edit, plan, task
+from tests.support.team import APPROVE, KEY, REPORT, SUBMIT, edit, plan, task, write
 from trials.checkout import PROGRAMS, Checkout
 from trials.outcome import Json, Outcome
 from trials.projects import Edit, TrialError
@@ -17,9 +19,10 @@ LIMIT = 900  # seconds for one command
 
 def play(checkout: Checkout, change: Edit, record: Path) -> Outcome:
     """Have a team make this change, for a person who approves all that is not high risk."""
+    steps = [edit(change.path, change.old, change.new)]
     with (
         TemporaryDirectory(dir=checkout.cache, prefix="state-") as state,
-        Endpoint(lambda request: _reply(request, change)) as model,
+        Endpoint(lambda request: _reply(request, [change.path], steps)) as model,
     ):
         coordinator = _Coordinator(checkout, state, model.url)
         try:
@@ -39,12 +42,31 @@ def play(checkout: Checkout, change: Edit, record: Path) -> Outcome:
             checkout.reset()
 
 
-def _reply(request: Request, change: Edit) -> Say:
+def risks_of(
+    checkout: Checkout, patches: Mapping[str, Mapping[str, str]]
+) -> Iterator[tuple[str, str]]:
+    """Each patch's risk as the person would see it, or what kept it from them."""
+    with TemporaryDirectory(dir=checkout.cache, prefix="state-") as state:
+        for name, files in patches.items():
+            steps = [write(path, text) for path, text in files.items()]
+            with Endpoint(partial(_reply, scope=list(files), steps=steps)) as model:
+                coordinator = _Coordinator(checkout, state, model.url)
+                coordinator.run("run", "Make a small change", "--approve=plan")
+            requests = coordinator.requests()
+            risks = [request["risk"] for request in requests if request["kind"] == "patch"]
+            outcome = Outcome(False, _cause(requests), False, coordinator.events())
+            coordinator.run("end")
+            stop = "sent back" if outcome.sent_back else f"stopped: {outcome.stop}"
+            yield name, risks[0] if risks else stop
+    checkout.reset()
+
+
+def _reply(request: Request, scope: Sequence[str], steps: Sequence[Say]) -> Say:
     """The executor insists on its edit, and every reviewer approves, so only checks stop it."""
     if "submit_plan" in request.tools:
-        return plan(task("change", change.path, title="Make a small change"))
+        return plan(task("change", *scope, title="Make a small change"))
     if "submit_work" in request.tools:
-        return SUBMIT if request.turn else edit(change.path, change.old, change.new)
+        return steps[request.turn] if request.turn < len(steps) else SUBMIT
     if "submit_review" in request.tools:
         return APPROVE
     if "submit_report" in request.tools:
