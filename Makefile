@@ -2,10 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint check installs crashes bench trials screenshots constraints
+AGENTS := .venv/agents/.ready
+RUNNERS := .venv/runners/.ready
+NPM_INSTALL := npm install --no-audit --no-fund --prefix
+
+.PHONY: demo quick test lint check agents runners installs crashes bench trials screenshots constraints
 
 demo: $(READY)
 	$(BIN)/coordinator demo
+
+quick: $(READY)
+	$(BIN)/pytest -q tests/domain tests/settings tests/routing tests/journal tests/docs
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto --dist worksteal
@@ -17,6 +24,12 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 check: lint test
+
+agents: $(AGENTS)
+	$(BIN)/pytest -q -n 3 tests/adapters
+
+# With these, `make test` also tries the real JavaScript test runners.
+runners: $(RUNNERS)
 
 installs: $(READY)
 	scripts/try-installs.sh
@@ -39,6 +52,15 @@ constraints:
 	.venv/fresh/bin/pip install -q -e '.[dev]'
 	.venv/fresh/bin/pip list --format freeze --exclude coordinator --exclude pip --exclude setuptools > constraints.txt
 	rm -rf .venv/fresh
+
+$(AGENTS): Makefile | $(READY)
+	$(NPM_INSTALL) $(@D) @agentclientprotocol/claude-agent-acp@0.101.0 \
+		@agentclientprotocol/codex-acp@2.13.0 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+	touch $@
+
+$(RUNNERS): Makefile | $(READY)
+	$(NPM_INSTALL) $(@D) ava@6 jest@29 mocha@10 tape@5 vitest@3
+	touch $@
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

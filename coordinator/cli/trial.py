@@ -37,16 +37,20 @@ class Progress(Log):
 
 
 def trial_findings(folder: Path, flags: Mapping[str, Any]) -> Iterator[Finding]:
-    """There are none where another finding already says what is wrong."""
+    """There are none without a repository and settings: another finding says what is wrong."""
     mask = Masker([*secret_values(os.environ), *indexes.secrets()]).mask
     try:
         repository = Repository(locate(folder))
         settings = load_settings(repository.location.root, flags)
-        if not (head := repository.resolve("HEAD")):
-            return
+    except (UsageError, OSError):
+        return
+    if not (head := repository.resolve("HEAD")):
+        return
+    try:
         log = Progress(Path(os.devnull), mask)
         projects = asyncio.run(try_checks(repository, head, settings, log))
-    except (UsageError, OSError):
+    except (UsageError, OSError) as error:
+        yield Finding("problem", "trial", mask(f"The checks could not be tried: {error}"))
         return
     lines = [line[2:] for line in findings(projects)]
     troubled = [project.best for project in projects if project.best.outcome != "works"]

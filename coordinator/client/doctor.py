@@ -13,7 +13,7 @@ from coordinator.agents.acp.adapters import find_program
 from coordinator.agents.acp.presets import PRESETS
 from coordinator.agents.roles import Role, load_roles
 from coordinator.domain.errors import UsageError
-from coordinator.domain.settings import Settings
+from coordinator.domain.settings import RoleSettings, Settings
 from coordinator.domain.text import listing
 from coordinator.journal.folder import home
 from coordinator.settings.layers import REPOSITORY_FILE, load_settings, user_file
@@ -62,8 +62,11 @@ def examine(folder: Path, flags: Mapping[str, Any]) -> Iterator[Finding]:
         yield from _agents(settings)
         yield from _checks(settings, root)
         yield _sandbox(settings)
-    gh = shutil.which("gh")
-    yield Finding("ok" if gh else "note", "gh", gh or "not on PATH: no --issue or pull requests")
+        yield from _mcp(settings, roles)
+    for program, forge in (("gh", "GitHub"), ("glab", "GitLab")):
+        missing = f"not on PATH: no --issue or pull requests with {forge}"
+        path = shutil.which(program)
+        yield Finding("ok" if path else "note", program, path or missing)
 
 
 def _git() -> Finding:
@@ -81,7 +84,8 @@ def _repository(location: Location) -> Iterator[Finding]:
         detached = "HEAD is detached, so a result stays on the session branch"
         yield Finding("note", "repository", f"{location.root}: {detached}")
     if paths := repository.uncommitted():
-        yield Finding("note", "repository", f"agents will not see uncommitted: {listing(paths)}")
+        unseen = f"agents will not see uncommitted: {listing(paths)}"
+        yield Finding("note", "repository", f"{unseen}\n--include-uncommitted shows them.")
 
 
 def _state_folder() -> Finding:
@@ -125,7 +129,8 @@ def _agents(settings: Settings) -> Iterator[Finding]:
     commands = {name: program.command[0] for name, program in programs.items()}
     found = [name for name, command in commands.items() if find_program(command)]
     yield Finding("ok", "agents", f"on PATH: {', '.join(found) or 'none'}")
-    for name in dict.fromkeys([settings.agent, *(role.agent for role in settings.roles.values())]):
+    choosers: list[Settings | RoleSettings] = [settings, *settings.roles.values()]
+    for name in dict.fromkeys(name for by in choosers for name in (by.agent, by.fallback_agent)):
         if name in found:
             yield Finding("ok", "agents", f"{name} is chosen; its sign-in was not checked")
         elif name in commands:
@@ -133,6 +138,17 @@ def _agents(settings: Settings) -> Iterator[Finding]:
             yield Finding("problem", "agents", f"{name} needs `{commands[name]}` on PATH.{advice}")
         elif name:
             yield Finding("problem", "agents", f"{name} is not one of: {', '.join(commands)}")
+
+
+def _mcp(settings: Settings, roles: Mapping[str, Role]) -> Iterator[Finding]:
+    for name, server in settings.mcp.items():
+        if server.url or shutil.which(server.command[0]):
+            yield Finding("ok", "mcp", f"{name}; it was not started")
+        else:
+            yield Finding("note", "mcp", f"{name} needs `{server.command[0]}` on PATH.")
+    wanted = [role.mcp for role in roles.values()] + [r.mcp or [] for r in settings.roles.values()]
+    for name in sorted(set().union(*wanted) - {"*", *settings.mcp}):
+        yield Finding("note", "mcp", f"A role names {name}, and your settings have no such server.")
 
 
 def _checks(settings: Settings, root: Path) -> Iterator[Finding]:

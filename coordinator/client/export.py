@@ -58,7 +58,9 @@ def _parts(session: Session, staging: Path) -> list[Path]:
     session.refresh()
     report.write_text(render_report(session.state, session.journal), encoding="utf-8")
     bundles = _bundle(session, staging / "session.bundle")
-    return [journal, report, *bundles, session.folder.logs, session.folder.attachments]
+    folder = session.folder
+    kept = filter(Path.exists, (folder.logs, folder.attachments, folder.left_out))
+    return [journal, report, *bundles, *kept]
 
 
 def _bundle(session: Session, path: Path) -> list[Path]:

@@ -52,6 +52,23 @@ def collect(
         yield Kept("the rest", str(error))
 
 
+def unused_caches(folders: list[SessionFolder], retention_days: float) -> Path | None:
+    """What a repository's sessions share, once the last of them is past its retention."""
+    try:
+        for folder in folders:
+            with closing(Session(folder)) as session:
+                if not session.state.end or _is_recent(session, retention_days):
+                    return None
+    except (UsageError, OSError, ValueError):  # `collect` has said so
+        return None
+    return next((folder.caches for folder in folders if folder.caches.exists()), None)
+
+
+def _is_recent(session: Session, days: float) -> bool:
+    ended = max(entry.at for entry in session.journal.of_types(ev.SessionEnded))
+    return time.time() - ended < days * DAY
+
+
 def _holdings(repository: Repository, session: Session, days: float) -> Iterator[Kept | Spent]:
     if not session.state.end:
         yield Kept("everything", "it is not finished")
@@ -59,8 +76,7 @@ def _holdings(repository: Repository, session: Session, days: float) -> Iterator
     for path in sorted(session.folder.worktrees.glob("[!.]*")):
         what = f"the worktree {path.name}, its changes saved under a private ref"
         yield Spent(what, partial(_remove_worktree, repository, session, path))
-    ended = max(entry.at for entry in session.journal.of_types(ev.SessionEnded))
-    if time.time() - ended < days * DAY:
+    if _is_recent(session, days):
         yield Kept("logs, refs and branch", f"it ended less than {days:g} days ago")
         return
     yield from _files(session.folder)

@@ -12,7 +12,7 @@ from coordinator.evals.cases import Case
 from coordinator.settings.layers import load_settings
 
 # These describe the project in which the command was typed, which need not be the case's.
-OF_THE_PROJECT = {"check", "setup", "copied", "junit", "protect"}
+OF_THE_PROJECT = {"check", "setup", "copied", "junit", "protect", "services", "coverage"}
 # Two runs are a fair comparison only where these agree.
 FAIRNESS = {
     "budget": ("budget_usd", "budget_tokens", "max_steps", "timeout"),

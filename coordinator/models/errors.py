@@ -14,6 +14,7 @@ _TOO_LONG = re.compile(
     r"|n_ctx|max_model_len|context overflow",
     re.IGNORECASE,
 )
+_FLAGGED = re.compile(r"moderation|flagged", re.IGNORECASE)
 _STALE_THINKING = re.compile(r"thinking.*(signature|bound|moved|modified)|signature.*thinking")
 _STATED_DELAY = re.compile(r"(?:retryDelay\W+|(?:retry|try again) in )(\d+(?:\.\d+)?) ?s")
 
@@ -63,6 +64,8 @@ def refusal(status: int, detail: str, retry_after: str | None, report: str = "")
     """`report` is the whole error, which may hold a code or a delay that its words do not."""
     stated = _STATED_DELAY.search(report)
     said, wait = f"({status}: {detail})", _seconds(retry_after or (stated and stated[1]))
+    if status == 403 and _FLAGGED.search(report):
+        return declined(detail)
     if status in (401, 403):
         fix = "Set the provider's API key in the environment, then resume."
         return Fault(f"the key is missing or was refused {said}", fix)

@@ -1,24 +1,10 @@
 """All that overrides LiteLLM's insides. A test says when an override is no longer needed."""
 
 import uuid
-from contextvars import ContextVar
 from datetime import datetime
 from typing import Any
 
 from litellm.litellm_core_utils.litellm_logging import Logging
-from litellm.llms.anthropic.chat.handler import ModelResponseIterator
-
-# Why Claude refused the request of this task. LiteLLM passes on only that it did.
-stop_details: ContextVar[dict[str, Any]] = ContextVar("stop_details")
-handle_message_delta = ModelResponseIterator._handle_message_delta
-
-
-def _keeping_stop_details(self: ModelResponseIterator, chunk: dict[str, Any]) -> Any:
-    stop_details.set(chunk.get("delta", {}).get("stop_details") or {})
-    return handle_message_delta(self, chunk)
-
-
-ModelResponseIterator._handle_message_delta = _keeping_stop_details  # type: ignore[method-assign]
 
 
 class NoOpLiteLLMLogger(Logging):

@@ -15,7 +15,7 @@ from coordinator.domain.usage import Usage
 from coordinator.models import errors, request
 from coordinator.models.calls import Call, Reply
 from coordinator.models.catalog import Model
-from coordinator.models.litellm_patches import NoOpLiteLLMLogger, stop_details
+from coordinator.models.litellm_patches import NoOpLiteLLMLogger
 from coordinator.models.replies import encodable, new_call_id, reply_from
 from coordinator.models.thinking import streamed_reasoning
 
@@ -32,7 +32,6 @@ async def ask(
 ) -> Reply:
     record = NoOpLiteLLMLogger(model.name, call.messages)
     arguments = request.arguments(call, model, api_base) | {"litellm_logging_obj": record}
-    stop_details.set({})
     try:
         async with asyncio.timeout(LONGEST_REPLY * timeout):
             chunks = await _stream(arguments, timeout, show, model.is_claude)
@@ -47,8 +46,7 @@ async def ask(
     said = choice.message.model_dump(exclude_none=True) | streamed_reasoning(deltas)
     refusal = "".join(getattr(delta, "refusal", None) or "" for delta in deltas)
     if refusal or (choice.finish_reason == "content_filter" and not said.get("tool_calls")):
-        details = map(stop_details.get().get, ("category", "explanation"))
-        raise errors.declined(encodable(refusal or ": ".join(filter(None, details))))
+        raise errors.declined(encodable(refusal))
     usage = _usage(response.usage, model)
     return reply_from(said, choice.finish_reason, call.model, model.provider, usage)
 
@@ -110,6 +108,10 @@ def _fault(error: Exception, model: Model, timeout: float) -> errors.Fault:
     causes = list(_causes(error))
     headers = getattr(error, "litellm_response_headers", None) or {}
     error = getattr(error, "original_exception", None) or error
+    # In mid-stream OpenRouter's code may be a word, and LiteLLM then fails to make it a number.
+    for cause in causes:
+        if isinstance(getattr(cause, "status_code", None), str):
+            return errors.refusal(502, _providers_words(str(cause)), None, str(cause))
     detail = _providers_words(str(error))
     if isinstance(error, exceptions.ContextWindowExceededError):
         return errors.overflow(detail)

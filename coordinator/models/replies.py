@@ -36,7 +36,7 @@ def reply_from(said: Message, finish_reason: str, model: str, provider: str, usa
     calls: list[dict[str, Any]] = []
     defects = {}
     for position, raw in enumerate(said.get("tool_calls") or []):
-        call, defect = _mended(raw, taken=[earlier["id"] for earlier in calls])
+        call, defect = _valid_call(raw, taken=[earlier["id"] for earlier in calls])
         calls.append(call)
         if defect := _CUT_SHORT.get(finish_reason, defect):
             defects[position] = defect
@@ -74,9 +74,9 @@ def _reasoning(said: Message, provider: str) -> Message:
     return fields | {_AUTHOR: provider} if fields else {}
 
 
-def _mended(raw: dict[str, Any], taken: list[str]) -> tuple[dict[str, Any], str]:
+def _valid_call(raw: dict[str, Any], taken: list[str]) -> tuple[dict[str, Any], str]:
     """The call in a valid form, and what was wrong with it."""
-    name = _AROUND_A_NAME.sub("", raw["function"].get("name") or "")
+    name = _AROUND_A_NAME.sub("", (raw["function"].get("name") or "").strip())
     arguments = (raw["function"].get("arguments") or "").strip() or "{}"
     if arguments.startswith('"{'):  # encoded twice
         with suppress(ValueError):

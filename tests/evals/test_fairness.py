@@ -4,7 +4,7 @@ import json
 
 from coordinator.domain.checks.results import CaseResult, CheckResult
 from coordinator.evals.grade import grade_of
-from coordinator.workspace.sandbox.scripts.supervisor import call
+from tests.support.endpoint import call
 from tests.support.team import SUBMIT, plan, task, write
 
 RIGHT, WRONG = write("one.py", "ANSWER = 42\n"), write("one.py", "ANSWER = 0\n")

@@ -89,10 +89,8 @@ def test_ways_to_fail_are_counted_apart(lab, steps, flags, outcome, exits):
 def test_an_interrupted_run_continues_without_paying_twice(lab, monkeypatch):
     lab.case("one")
     out, waiting = lab.root / "strong.jsonl", threading.Event()
-    lab.team.roles["reporter"], report = (
-        lambda _: waiting.set() or Say(silent=True),
-        lab.team.roles["reporter"],
-    )
+    review = lab.team.roles["reviewer"]
+    lab.team.roles["reviewer"] = lambda _: waiting.set() or Say(silent=True)
     process = lab.team.spawn("eval", "run", lab.suite, "--out", out, "--model", "openai/strong")
     assert waiting.wait(120)
     with pytest.raises(UsageError, match="Another run is writing"):
@@ -103,7 +101,7 @@ def test_an_interrupted_run_continues_without_paying_twice(lab, monkeypatch):
     assert process.wait(60) == 130
     assert read_records(out)["one"].outcome == "interrupted"
 
-    lab.team.roles["reporter"] = report
+    lab.team.roles["reviewer"] = review
     record = lab.run()["one"]
     assert record.solved and record.interruptions == 1
     assert len(lab.team.asked("executor")) == 2
@@ -186,6 +184,7 @@ def test_a_swebench_file_goes_in_and_predictions_come_out(lab):
 
     prediction = json.loads(lab.cli("eval", "predictions", lab.root / "strong.jsonl"))
     (lab.root / "patch").write_text(prediction.pop("model_patch"))
+    assert prediction.pop("cost_usd") > 0
     assert prediction == {"instance_id": "owner__shop-1", "model_name_or_path": "openai/strong"}
     source.git("apply", lab.root / "patch")
     assert (source.path / "one.py").read_text() == "ANSWER = 42\n"

@@ -59,19 +59,14 @@ async def test_thinking_whose_past_has_changed_is_told_from_other_refusals(conne
 async def test_a_refusal_comes_with_its_reason(connect):
     details = {"category": "cyber", "explanation": "It could do harm."}
     line = connect(CLAUDE, claude_stream(stop_reason="refusal", stop_details=details))
-    with pytest.raises(ModelUnavailable, match=r"refused to go on \(cyber: It could do harm"):
+    with pytest.raises(ModelUnavailable, match=r"refused to go on \(It could do harm"):
         await line.ask()
 
 
-async def test_litellm_still_drops_the_reason_for_a_refusal(connect, monkeypatch):
-    line = connect(CLAUDE, claude_stream(stop_reason="refusal", stop_details={"category": "cyber"}))
-    await line.gateway.abilities(CLAUDE)
-    import litellm
-
-    options = {"api_base": line.endpoint.root, "stream": True}
-    stream = await litellm.acompletion(CLAUDE, [{"role": "user", "content": "Hi."}], **options)
-    chunks = [chunk.model_dump_json() async for chunk in stream]
-    assert "cyber" not in "".join(chunks), "LiteLLM passes it on now: remove the override"
+async def test_a_moderation_flag_is_not_called_a_bad_key(connect):
+    line = connect(ROUTER, Say(status=403, text="Your input was flagged for violence."))
+    with pytest.raises(ModelUnavailable, match="refused to go on.*flagged"):
+        await line.ask()
 
 
 @pytest.mark.parametrize("name", [CLAUDE, GPT, ROUTER])

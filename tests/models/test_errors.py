@@ -176,7 +176,7 @@ async def test_no_call_of_a_truncated_reply_may_run(connect, model):
         raw_call("run", '["ls"]'),
         raw_call("run", '{"timeout": NaN}'),
         raw_call("run", r'{"command": "\ud83d"}'),
-        raw_call("run<|channel|> now", "{}"),
+        raw_call("run it now", "{}"),
     ],
     ids=lambda say: say.calls[0].name + say.calls[0].arguments,
 )

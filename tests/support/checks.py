@@ -13,7 +13,7 @@ from tests.support.sandboxes import missing
 
 PYTHON = shlex.quote(sys.executable)
 PYTEST = f"{PYTHON} -m pytest -q -p no:asyncio -p no:hypothesispytest -p no:anyio"
-NODE_RUNNERS = Path(sys.prefix, "runners").resolve()  # .ci/run installs them
+NODE_RUNNERS = Path(sys.prefix, "runners").resolve()  # `make runners` installs them
 GO_CACHE = Path(sys.prefix, "go-cache")  # or each test would compile Go's standard library
 
 

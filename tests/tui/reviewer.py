@@ -25,7 +25,8 @@ class Reviewer(User):
     async def opens(self, kind, *texts):
         await self.until(lambda: self.at_the_list and self._waits(kind))
         await self.press("n")
-        await self.sees("esc Later", *texts)
+        await self.until(lambda: not self.at_the_list)
+        await self.sees("q Quit", *texts)
 
     async def writes(self, text, *keys):
         """Into the field that has the focus, in place of what it holds."""

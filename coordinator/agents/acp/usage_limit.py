@@ -8,8 +8,8 @@ from dateutil import parser, tz
 
 UNSTATED_WAIT = timedelta(minutes=15)
 _LIMIT = re.compile(
-    r"usage.?limit|hit your (\w+ )?limit|limit reached|rate.?limit|quota|exhausted your"
-    r"|out of (extra )?usage",
+    r"usage.?limit|hit your (\w+ )?limit|(hour|daily|weekly|session) limit reached|rate.?limit"
+    r"|quota will reset|exhausted your|resource.exhausted|out of (extra )?usage",
     re.IGNORECASE,
 )
 _AFTER = re.compile(r"(?:reset|retry|again) (?:after|in) ((?:[\d.]+ ?[dhms][a-z]*,? ?)+)")
@@ -36,5 +36,8 @@ def _reset(message: str, now: datetime) -> datetime:
             there = now.astimezone(tz.gettz(at[2]) if at[2] else now.tzinfo)
             stated = parser.parse(at[1], default=there.replace(minute=0, second=0, microsecond=0))
             stated += timedelta(minutes=1)  # the seconds are not given
-            return stated if stated > now else stated + timedelta(days=1)
+            if stated > now:
+                return stated
+            if now - stated > UNSTATED_WAIT:  # otherwise the reset is only late
+                return stated + timedelta(days=1)
     return now + UNSTATED_WAIT

@@ -37,7 +37,7 @@ class McpCall(Tool):
         if not self.only_reads:
             if context.call.started:
                 raise Refused(INTERRUPTED)
-            self._get_leave(context)
+            self._ask_first(context)
             agent.record(ev.ToolStarted(**agent.stamp, tool=name, summary=self.summary))
         try:
             answer = await agent.services.mcp.call(self.server, self.tool, self.arguments)
@@ -47,7 +47,7 @@ class McpCall(Tool):
         said = as_material(f"What {self.server} answered", text)
         return Result(said, first_line(text), failed=answer.is_error)
 
-    def _get_leave(self, context: ToolContext) -> None:
+    def _ask_first(self, context: ToolContext) -> None:
         agent, name = context.agent, context.call.name
         if name not in agent.services.recorder.state.allowed_tools:
             request = ToolRequest(
@@ -67,6 +67,8 @@ async def mcp_offers(agent: Agent) -> list[Offer]:
     servers, offers = agent.services.mcp, []
     own = agent.services.settings.roles.get(agent.role.name)
     wanted = agent.role.mcp if own is None or own.mcp is None else own.mcp
+    for unknown in sorted(set(wanted) - {"*", *servers.configured}):
+        agent.log.line(Mark.NOTICE, f"Your settings have no MCP server called {unknown}.")
     for server in (name for name in servers.configured if name in wanted or "*" in wanted):
         try:
             offers += [_offer(server, tool) for tool in await servers.tools(server)]

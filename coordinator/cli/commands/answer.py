@@ -23,7 +23,7 @@ def approve(
     remember: Annotated[
         bool,
         typer.Option(
-            "--remember", help="Allow a command for the session, or a host for the repository."
+            "--remember", help="Allow a command or tool for the session, a host for the repository."
         ),
     ] = False,
     pull_request: Annotated[
@@ -37,7 +37,8 @@ def approve(
     squash: Annotated[bool, typer.Option("--squash", help="Land one commit in all.")] = False,
     merge: Annotated[bool, typer.Option("--merge", help="Land with a merge commit.")] = False,
     message: Annotated[
-        str, typer.Option("-m", "--message", help="Of that commit. Alone, it means --squash.")
+        str,
+        typer.Option("-m", "--message", help="Of that commit. In place of a rebase, it squashes."),
     ] = "",
 ) -> None:
     """Say yes to a request."""

@@ -58,10 +58,11 @@ def gc(
     context: typer.Context,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list.")] = False,
 ) -> None:
-    """Free finished sessions' worktrees and, after `retention_days`, logs and landed refs."""
-    from coordinator.client.gc import Kept, collect
+    """Free finished sessions' worktrees and, after `retention_days`, logs, refs and caches."""
+    from coordinator.client.gc import Kept, collect, unused_caches
     from coordinator.settings.layers import load_settings
     from coordinator.workspace.git.repository import Repository
+    from coordinator.workspace.paths import delete
 
     location, only = location_of(context), context.meta.get("session")
     days = load_settings(location.root).retention_days
@@ -71,7 +72,11 @@ def gc(
             fate = f"kept {item.what}: {item.why}" if isinstance(item, Kept) else verb + item.what
             show(f"{folder.id}  {fate}")
             lines += 1
-    if not lines:
+    if not only and (caches := unused_caches(session_folders(location), days)):
+        if not dry_run:
+            delete(caches)
+        show(f"{verb}the installs and results that the sessions shared")
+    elif not lines:
         show("Nothing to free.")
 
 

@@ -164,15 +164,14 @@ def _quoted(label: str, text: str) -> str:
 
 def _request_json(state: State, request: Request) -> dict[str, Any]:
     fields = {**request.model_dump(), "task": request.task}
-    more = {"after": _after(state, request), "untested": _untested(state, request)}
+    more = {"after": _after(state, request), **_coverage(state, request)}
     return {key: fields[key] for key in REQUEST_FIELDS} | more
 
 
-def _untested(state: State, request: Request) -> dict[str, list[int]] | None:
-    evidence = (
-        candidate_of(state, request).patches[-1].evidence if request.kind == "patch" else None
-    )
-    return evidence.untested if evidence else None
+def _coverage(state: State, request: Request) -> dict[str, Any]:
+    if request.kind == "patch" and (found := candidate_of(state, request).patches[-1].evidence):
+        return {"untested": found.untested, "unmeasured": found.unmeasured}
+    return {"untested": None, "unmeasured": []}
 
 
 def _after(state: State, request: Request) -> list[str]:

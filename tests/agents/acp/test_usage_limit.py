@@ -15,11 +15,16 @@ NOW = datetime(2026, 6, 1, 12, 0, tzinfo=UTC)
         ("You've hit your usage limit. Try again at Jun 3rd, 2026 8:05 PM.", "03 20:06"),
         ("Your quota will reset after 2h3m.", "01 14:03"),
         ("Usage limit reached", "01 12:15"),
+        ("5-hour limit reached · resets 11:55am (UTC)", "01 12:15"),
     ],
 )
 def test_it_reads_when_the_limit_resets(words, until):
     assert f"{limit_in(words, NOW).until.astimezone(UTC):%d %H:%M}" == until
 
 
-def test_another_error_is_no_limit():
-    assert limit_in("The model was not found.", NOW) is None
+@pytest.mark.parametrize(
+    "words",
+    ["No such model.", "insufficient_quota", "Disk quota exceeded", "Context limit reached"],
+)
+def test_an_error_that_waiting_would_not_end_is_no_limit(words):
+    assert limit_in(words, NOW) is None

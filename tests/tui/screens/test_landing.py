@@ -40,14 +40,14 @@ async def test_a_follow_up_goal_brings_a_further_plan(team):
         assert "Now the bill." in team.asked("planner")[-1].news
 
 
-async def test_a_pull_request_asks_about_its_commands_and_the_result_can_be_kept(team):
+async def test_a_pull_request_needs_a_remote_and_the_result_can_be_kept(team):
     start = team.repo.head
     async with deciding(team, "land", "plan", "patch") as user:
         await user.press("P")
-        await user.opens("command", "git push", "gh pr create")
-        assert "For session" not in user.screen
-        await user.press("x")
-        await user.opens("land")
+        await user.until(
+            lambda: any("remote" in "".join(r.reasons) for r in user.app.live.requests)
+        )
+        await user.opens("land", "remote")
         await user.press("x", "y")
         await user.until(lambda: team.state.end)
         assert (team.state.end.ending, team.repo.head) == ("kept", start)

@@ -75,7 +75,7 @@ async def test_comments_and_seen_marks_outlast_the_app_and_go_back_as_one_reques
         assert "you:" not in user.screen
         await user.press("i")
         await user.sees("- RATE_2 = 200", "+ RATE_2 = 20 ", "only what changed since")
-        assert "1900" not in user.screen and "tax.py" not in user.screen
+        assert "1900" not in user.screen and "A tax.py" not in user.screen
 
 
 async def test_a_whole_pass_costs_one_check_and_one_review(team, steps, monkeypatch):

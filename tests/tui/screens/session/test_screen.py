@@ -150,4 +150,4 @@ async def home_leads_back_to_the_session(user):
     await user.press("H")
     await user.sees("Saved sessions", "3/4 merged")
     await user.press("tab", "enter")
-    await user.sees("1 needs you", "Why?")
+    await user.sees("An agent asks", "Why?")

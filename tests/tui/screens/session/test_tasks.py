@@ -13,7 +13,7 @@ def bold_names(user):
 
 async def test_what_the_selection_needs_and_feeds_is_brightened(fixed_session, watch):
     async with watch(fixed_session.mid_flight()) as user:
-        await user.press("down")  # the request of metrics
+        await user.sees("▌◆ metrics")
         assert bold_names(user) == {"interface", "metrics", "load-test"}
 
 

@@ -15,7 +15,7 @@ from tests.support.outside import add_agent, block, leave_home
 from tests.support.sandboxes import missing
 from tests.support.team import task
 
-OPENCODE = Path(__file__).parents[3] / ".venv/opencode/node_modules/.bin/opencode"
+OPENCODE = Path(__file__).parents[2] / ".venv/agents/node_modules/.bin/opencode"
 ASKED = "echo approved >> tip.py"
 SUBMIT = Say(text=block("submit_work", summary="Done."))
 TASKS = [task("tax", "tax.py"), task("tip", "tip.py", after=["tax"])]
@@ -60,7 +60,7 @@ def downloads():
 @pytest.fixture
 def opencode(team, downloads, monkeypatch):
     if not OPENCODE.exists():
-        missing("OpenCode is not installed in .venv/opencode; .ci/run has the command")
+        missing("OpenCode is not installed; `make agents` does that")
     asked, proxy = downloads
     leave_home(team.root, monkeypatch)
     for name, value in {"HTTP": proxy, "HTTPS": proxy, "NO": "127.0.0.1,localhost"}.items():
