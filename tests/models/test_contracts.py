@@ -65,7 +65,7 @@ async def test_a_refusal_comes_with_its_reason(connect):
 
 async def test_a_moderation_flag_is_not_called_a_bad_key(connect):
     line = connect(ROUTER, Say(status=403, text="Your input was flagged for violence."))
-    with pytest.raises(ModelUnavailable, match="refused to go on.*flagged"):
+    with pytest.raises(ModelUnavailable, match=r"refused to go on.*flagged"):
         await line.ask()
 
 

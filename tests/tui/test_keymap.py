@@ -60,8 +60,9 @@ def test_a_bad_remapping_is_a_clear_error(repo, keys, said):
 
 async def test_without_colour_the_screen_says_the_same(fixed_session, watch, monkeypatch):
     fixed_session.mid_flight()
+    async with watch(fixed_session):
+        pass  # the digest is shown at the first opening only
     async with watch(fixed_session) as user:
-        await user.press("escape")  # the digest is shown only once
         coloured = user.screen
     monkeypatch.setenv("NO_COLOR", "1")
     async with watch(fixed_session) as user:

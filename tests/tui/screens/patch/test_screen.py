@@ -46,7 +46,7 @@ async def test_a_narrow_screen_shows_one_pane_at_a_time_and_rejecting_asks_first
     async with deciding(team, "patch", "plan", size=NARROW) as user:
         await user.looks_like("patch-narrow")
         await user.press("tab")
-        await user.sees("Refunds", "Files")
+        await user.sees("Raised two.", "Files")
         await user.press("j", "enter")
         await user.sees("TAX = 1", "tax.py · 2 of 2")
         await user.press("x")
