@@ -24,7 +24,8 @@ from coordinator.workspace.git.repository import Repository
 HERE = Path(__file__).parent
 CACHE = user_cache_path("coordinator-releases")
 LABELS = tomllib.loads((HERE / "labels.toml").read_text())
-LAST_COMMIT = "7799069"  # of this project's own; the labels go no further
+LAST_COMMIT = "f575c23"  # of this project's own; the labels go no further
+KINDS = ("true", "private", "false")
 CHECKS = {"npm": "npm test", "pypi": "python -m pytest"}
 
 
@@ -62,13 +63,11 @@ def _replay(repository: Repository, last: str, check: str) -> Iterator[tuple[str
 
 def _label(history: str, commit: str) -> str:
     labels = LABELS.get(history, {})
-    return next(
-        (kind for kind in ("true", "false") if commit in labels.get(kind, ())), "unlabelled"
-    )
+    return next((kind for kind in KINDS if commit in labels.get(kind, ())), "unlabelled")
 
 
 def _row(name: str, counts: Counter[str]) -> str:
-    high = ", ".join(f"{counts[label]} {label}" for label in ("true", "false", "unlabelled"))
+    high = ", ".join(f"{counts[label]} {label}" for label in (*KINDS, "unlabelled"))
     tiers = f"{counts['low']} low, {counts['medium']} medium; high: {high}"
     return f"{name}: {counts.total()} commits: {tiers}"
 
