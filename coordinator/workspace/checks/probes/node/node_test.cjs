@@ -1,6 +1,7 @@
 // `node --test` has read its options before any code runs, so it is started again with a reporter.
 'use strict'
 const { spawnSync } = require('child_process')
+const { resolve } = require('path')
 const { pathToFileURL } = require('url')
 const report = require('./report.cjs')
 
@@ -28,13 +29,13 @@ async function* reporter(events) {
   const printed = {}
   for await (const { type, data } of events) {
     if (type === 'test:start') titles.splice(data.nesting, Infinity, data.name)
-    if (type === 'test:stderr') printed[data.file] = (printed[data.file] || '') + data.message
+    if (type === 'test:stderr') printed[resolve(data.file)] = (printed[resolve(data.file)] || '') + data.message
     if (type !== 'test:pass' && type !== 'test:fail') continue
     const { error, type: kind } = data.details
     const skipped = data.skip !== undefined || data.todo !== undefined
     if (kind === 'suite' && !skipped && (!error || error.failureType === 'subtestsFailed')) continue
     const file = data.file || process.cwd()
-    const isFile = data.nesting === 0 && require('path').resolve(data.name) === file
+    const isFile = data.nesting === 0 && resolve(data.name) === file
     const cause = error && (error.cause || error)
     cases.push({
       name: report.name(file, isFile ? [] : titles.slice(0, data.nesting + 1)),
