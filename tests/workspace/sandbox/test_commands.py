@@ -1,6 +1,7 @@
 """Commands always come back, and leave nothing behind."""
 
 import asyncio
+import os
 import subprocess
 import sys
 import time
@@ -11,7 +12,8 @@ import pytest
 
 import coordinator
 from coordinator.workspace.sandbox.output import Excerpt
-from coordinator.workspace.sandbox.processes.process_tree import SESSION_MARK, reap
+from coordinator.workspace.sandbox.processes.process import Launch, spawn
+from coordinator.workspace.sandbox.processes.process_tree import SESSION_MARK, Limits, reap
 from tests.support.sandboxes import EVERY, python
 
 every = pytest.mark.parametrize("backend", EVERY)
@@ -67,6 +69,24 @@ async def test_cancelling_ends_the_whole_tree(machine, backend):
     with pytest.raises(asyncio.CancelledError):
         await running
     assert not machine.survivors()
+
+
+async def test_cancelling_while_a_keeper_starts_ends_what_it_has_started(tmp_path):
+    os.mkfifo(pipe := tmp_path / "child")
+    argv = ["/bin/sh", "-c", f"sleep 300 & echo $! > {pipe}; wait"]
+
+    async def hold():
+        async with spawn(Launch(argv, os.environ, Limits(1000, 100)), print):
+            await asyncio.Event().wait()
+
+    holding, before = asyncio.create_task(hold()), psutil.Process().children()
+    while set(psutil.Process().children()) <= set(before):
+        await asyncio.sleep(0)
+    child = int(pipe.read_text())  # blocks the loop, so that the start is not yet complete
+    holding.cancel()
+
+    await asyncio.wait([holding], timeout=20)
+    assert holding.cancelled() and not psutil.pid_exists(child)
 
 
 @every

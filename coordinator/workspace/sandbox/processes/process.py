@@ -9,7 +9,7 @@ import time
 import uuid
 from asyncio.subprocess import PIPE, Process, SubprocessStreamProtocol
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from coordinator.workspace.sandbox.output import STREAMED_CHARS, Excerpt
@@ -54,6 +54,22 @@ class _Streams(SubprocessStreamProtocol):
 
 @asynccontextmanager
 async def spawn(launch: Launch, on_stderr: Listener) -> AsyncIterator[Process]:
+    # A start that is cancelled kills only the keeper, and then waits for ever on its orphans.
+    stack = AsyncExitStack()
+    starting = asyncio.create_task(stack.enter_async_context(_spawned(launch, on_stderr)))
+
+    async def finish() -> None:
+        await asyncio.wait([starting])
+        await stack.aclose()
+
+    try:
+        yield await asyncio.shield(starting)
+    finally:
+        await asyncio.shield(finish())
+
+
+@asynccontextmanager
+async def _spawned(launch: Launch, on_stderr: Listener) -> AsyncIterator[Process]:
     loop, mark = asyncio.get_running_loop(), uuid.uuid4().hex
     errors = Excerpt(*STREAMED_CHARS, on_stderr)
     transport, streams = await loop.subprocess_exec(
@@ -70,19 +86,15 @@ async def spawn(launch: Launch, on_stderr: Listener) -> AsyncIterator[Process]:
     process = Process(transport, streams, loop)
     reading = asyncio.create_task(read_text(streams.stderr, errors.add))
     policing = asyncio.create_task(_police(process, launch, errors.add))
-
-    async def finish() -> None:
+    try:
+        yield process
+    finally:
         policing.cancel()
         await _stop(process, streams.exited, mark)
         await asyncio.wait([reading], timeout=GRACE_SECONDS)
         transport.close()
         await reading
         errors.close()
-
-    try:
-        yield process
-    finally:
-        await asyncio.shield(finish())
 
 
 async def read_text(pipe: asyncio.StreamReader | None, listener: Listener) -> None:
