@@ -72,6 +72,9 @@ class AcpConnection:
                 await self._continue(earlier, where)
         if not (continued := bool(self.session)):
             self.session = (await self.connection.new_session(**where)).session_id
+        if title := self.program.title:
+            with suppress(acp.RequestError):
+                await self.connection.set_session_title(session_id=self.session, title=title)
         if mode := self.program.mode:
             await self.connection.set_session_mode(session_id=self.session, mode_id=mode)
         return continued

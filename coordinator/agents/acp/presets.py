@@ -12,6 +12,7 @@ from coordinator.domain.settings import AgentProgram
 from coordinator.settings.providers import MODEL_BY_KEY, default_model
 
 PROVIDERS = {"claude": "anthropic", "codex": "openai", "gemini": "gemini"}
+TITLE = "Work for coordinator"
 GEMINI_POLICY = Path(__file__).with_name("gemini-policy.toml")
 
 
@@ -22,6 +23,7 @@ class Program(AgentProgram):
     install: str = "Install it"
     login: str = "Log in to it in a terminal"
     mode: str | None = None  # the session mode in which it asks
+    title: str | None = None  # of a session, or a model writes one, and Codex gives that a shell
     meta: dict[str, Any] = {}  # its own options for a session
     title_is_command: bool = False  # it names a command in no other way
     arguments: list[str] = []  # which follow whatever `command` the person gives
@@ -120,6 +122,8 @@ def _claude(model: str | None = None, effort: str | None = None) -> Program:
         "tools": [],  # none of its own
         "allowedTools": ["mcp__coordinator"],
         "strictMcpConfig": True,
+        "title": TITLE,
+        "promptSuggestions": False,  # each would cost a model call
         **_given(model=model, effort=effort),
     }
     return Program(
@@ -169,6 +173,7 @@ def _codex(model: str | None = None, effort: str | None = None) -> Program:
         install="Run `npm install -g @agentclientprotocol/codex-acp`",
         login="Run `codex login`",
         mode="read-only",  # which asks for anything more
+        title=TITLE,
     )
 
 

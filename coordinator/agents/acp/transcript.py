@@ -21,13 +21,12 @@ from coordinator.journal.logs import Mark
 
 CallUpdate = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 RESULT_CHARS = 4000
-# How Claude, Codex and Gemini name a call of one of our tools.
-_SERVED = re.compile(rf"mcp[._]+{SERVER}[._]+[\w-]+|[\w-]+ \({SERVER} MCP Server\)")
 
 
 @dataclass
 class _Call:
     known: schema.ToolCallUpdate
+    served: bool = False  # it calls one of our tools
     begun: bool = False
     ended: bool = False
     shown: str = ""
@@ -70,6 +69,12 @@ class TurnRecorder:
     def open_calls(self) -> list[_Call]:
         return [call for call in self._calls.values() if call.begun and not call.ended]
 
+    @property
+    def awaits_a_result(self) -> bool:
+        """Whether it has yet to say that it got the answer to a call of one of our tools."""
+        served = (call.known.status for call in self._calls.values() if call.served)
+        return any(status not in ("completed", "failed") for status in served)
+
     def note(self, update: object) -> None:
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
@@ -84,7 +89,7 @@ class TurnRecorder:
 
     def is_served(self, update: schema.ToolCallUpdate) -> bool:
         """Such a call is judged and recorded when it reaches our server."""
-        return _is_served(self._merged(update))
+        return self._merged(update).served
 
     def called(self, name: str, arguments: str) -> None:
         self._has_called = True
@@ -116,6 +121,7 @@ class TurnRecorder:
         if isinstance(call.known.raw_input, dict) and isinstance(update.raw_input, dict):
             changes["raw_input"] = call.known.raw_input | update.raw_input
         call.known = call.known.model_copy(update=changes)
+        call.served |= not call.begun and _names_our_server(call.known)
         meta = update.field_meta or {}
         if isinstance(
             more := meta.get("terminal_output_delta") or meta.get("terminal_output"), dict
@@ -124,7 +130,7 @@ class TurnRecorder:
         return call
 
     def _progress(self, call: _Call) -> None:
-        if call.ended or call.known.status in (None, "pending") or _is_served(call):
+        if call.ended or call.known.status in (None, "pending") or call.served:
             return
         self._begin(call)
         if call.known.kind == "execute" and (output := call.output).startswith(call.shown):
@@ -179,8 +185,13 @@ class TurnRecorder:
         return seconds
 
 
-def _is_served(call: _Call) -> bool:
-    return not call.begun and bool(_SERVED.fullmatch(call.known.title or ""))
+def _names_our_server(call: schema.ToolCallUpdate) -> bool:
+    match call.field_meta, call.raw_input:
+        case {"is_mcp_tool_call": True}, {"server": server}:  # Codex
+            return bool(server == SERVER)
+        case {"gemini-cli": {"mcp": {"server_name": server}}}, _:
+            return bool(server == SERVER)
+    return bool(re.fullmatch(rf"mcp[._]+{SERVER}[._]+[\w-]+", call.title or ""))
 
 
 def _call(id: str, name: str, arguments: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ whatever has to be explained, waited for or asked of a person ends the turn.
 import asyncio
 import time
 from base64 import b64encode
+from collections.abc import Callable
 from contextlib import suppress
 from mimetypes import guess_type
 
@@ -22,6 +23,7 @@ from coordinator.agents.agent import Agent, Stuck
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
 
+SECONDS_TO_DELIVER = 2
 SECONDS_TO_STOP = 5
 SECONDS_TO_ANSWER = 20  # Codex waits 30 for a call, and Claude 60
 LATER = "This takes a while. Your turn ends here, and the next message brings the result."
@@ -187,11 +189,19 @@ class Turn:
 
     async def _stop(self) -> None:
         """An agent that does not stop in time is left busy, and its process is ended."""
+        # Stopped before our answer arrives, it would tell its model that the call was refused.
+        await self._wind_down(lambda: self._transcript.awaits_a_result, SECONDS_TO_DELIVER)
+        if not self._is_over:
+            await self._wind_down(lambda: True, SECONDS_TO_STOP, cancel=True)
+
+    async def _wind_down(
+        self, waits: Callable[[], bool], seconds: float, cancel: bool = False
+    ) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(SECONDS_TO_STOP):
-                if not self._is_over:
+            async with asyncio.timeout(seconds):
+                if cancel:
                     await self._connection.cancel()
-                while not self._is_over:
+                while waits() and not self._is_over:
                     self._refuse_the_rest()
                     self._receive(await self._connection.arrivals.get())
 
