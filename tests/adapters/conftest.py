@@ -53,7 +53,8 @@ class Model:
             headers = {f"anthropic-ratelimit-unified-{key}": value for key, value in limit.items()}
             return Say(status=429, error={"type": "rate_limit_error"}, headers=headers)
         if self.name == "codex":
-            return Say(status=429, error={"type": "usage_limit_reached", "resets_at": int(until)})
+            error = {"type": "usage_limit_reached", "code": None, "resets_at": int(until)}
+            return Say(status=429, error=error)
         kind = "type.googleapis.com/google.rpc.QuotaFailure"
         details = [{"@type": kind, "violations": [{"quotaId": "RequestsPerDay"}]}]
         words = "You have exhausted your capacity. Your quota will reset after 20s."

@@ -1,9 +1,11 @@
 import json
 import re
 import time
+from datetime import timedelta
 
 import pytest
 
+from coordinator.agents.acp import usage_limit
 from coordinator.domain.session import events as ev
 from coordinator.domain.session import orders
 from tests.support.endpoint import Endpoint, Say
@@ -37,7 +39,7 @@ async def test_a_command_outlasts_the_agents_patience(team, model):
     assert team.waiting("patch") and "RATE=7" in model.told()[1]
 
 
-async def test_a_killed_engine_resumes_the_agents_own_session(team, model):
+async def test_a_killed_engine_resumes_with_all_that_the_agent_had_done(team, model):
     model.scripts["work"] = [write("tax.py", "RATE = 7\n"), shell("sleep 300"), SUBMIT]
     team.start()
     engine = team.spawn("run", "--resume", "--approve", "plan")
@@ -50,7 +52,8 @@ async def test_a_killed_engine_resumes_the_agents_own_session(team, model):
     assert "Wrote tax.py" in model.asked["work"][2].text
 
 
-async def test_a_usage_limit_is_a_pause_after_which_it_goes_on(team, model):
+async def test_a_usage_limit_is_a_pause_after_which_it_goes_on(team, model, monkeypatch):
+    monkeypatch.setattr(usage_limit, "UNSTATED_WAIT", timedelta(seconds=20))  # Gemini names no time
     until = []
 
     def limited(request):

@@ -49,6 +49,8 @@ async def _take_turns(
         await _open_session(agent, connection, history)
         while not connection.is_busy and await tools.needs_a_turn():
             await Turn(agent, connection, history, tools).take()
+            if program.forgets:
+                return  # so that a new session is told it all
 
 
 async def _first_available(
@@ -77,7 +79,8 @@ async def _open_session(agent: Agent, connection: AcpConnection, history: Histor
     """A session belongs to one program and one folder, and a reader's folder is only borrowed."""
     recorder, place = agent.services.recorder, [connection.program.name, connection.folder]
     note = f"place of {agent.id}"
-    goes_on = history.is_briefed and recorder.journal.note(note) == place
+    remembers = history.is_briefed and not connection.program.forgets
+    goes_on = remembers and recorder.journal.note(note) == place
     earlier = agent.state.outside_session if goes_on else None
     async with asyncio.timeout(recorder.state.limits.model_timeout):
         continued = await connection.open(earlier)

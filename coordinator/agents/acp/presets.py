@@ -29,6 +29,7 @@ class Program(AgentProgram):
     arguments: list[str] = []  # which follow whatever `command` the person gives
     auth: dict[str, str] = {}  # the way to `authenticate`, by the variable that holds its key
     kept_apart: bool = False  # it starts in an empty folder, and reaches the worktree only by us
+    forgets: bool = False  # a turn that is stopped drops out of its history, and is not counted
     billed_by: list[str] | None = None  # without one of these variables, a subscription pays
 
     @property
@@ -190,6 +191,7 @@ def _gemini(model: str | None = None, effort: str | None = None) -> Program:
         pass_env=["GEMINI_API_KEY", "GOOGLE_API_KEY"],
         # It takes MCP servers only in a folder that it trusts, and then runs that folder's hooks.
         kept_apart=True,
+        forgets=True,
         env={"NO_BROWSER": "1", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
         install="Run `npm install -g @google/gemini-cli`",
         login="Run `gemini` and log in",

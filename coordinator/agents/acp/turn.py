@@ -5,10 +5,12 @@ whatever has to be explained, waited for or asked of a person ends the turn.
 """
 
 import asyncio
+import re
 import time
 from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from mimetypes import guess_type
 
 from mcp.types import ImageContent
@@ -19,6 +21,7 @@ from coordinator.agents.acp.permissions import PERMISSION, Action
 from coordinator.agents.acp.tool_server import ServedCall
 from coordinator.agents.acp.tools import OutsideTools
 from coordinator.agents.acp.transcript import TurnRecorder
+from coordinator.agents.acp.usage_limit import limit_in
 from coordinator.agents.agent import Agent, Stuck
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
@@ -27,6 +30,7 @@ SECONDS_TO_DELIVER = 2
 SECONDS_TO_STOP = 5
 SECONDS_TO_ANSWER = 20  # Codex waits 30 for a call, and Claude 60
 LATER = "This takes a while. Your turn ends here, and the next message brings the result."
+PROVIDER_ERROR = re.compile(r'(?m)^(\{"error"|exceeded retry limit, |unexpected status \d).*')
 NOT_RUN = "This call was not made, because your turn has ended."
 
 
@@ -79,7 +83,10 @@ class Turn:
 
     def _require_no_trouble(self, reason: str, words: str) -> None:
         """Codex gives its provider's error as its own last words."""
-        if reason == "refusal" or words.lstrip().startswith('{"error"'):
+        error = PROVIDER_ERROR.search(words)
+        if error and (limit := limit_in(error[0], datetime.now().astimezone())):
+            raise limit
+        if reason == "refusal" or error:
             what = "refused to go on" if reason == "refusal" else "reports an error"
             why = f"{self._connection.program.name} {what}: {clipped(words.strip(), 600)}"
             raise Stuck(self._agent, why, by_provider=True)
@@ -191,6 +198,8 @@ class Turn:
         """An agent that does not stop in time is left busy, and its process is ended."""
         # Stopped before our answer arrives, it would tell its model that the call was refused.
         await self._wind_down(lambda: self._transcript.awaits_a_result, SECONDS_TO_DELIVER)
+        if self._connection.program.forgets and self._agent.state.submission is not None:
+            await self._wind_down(lambda: True, SECONDS_TO_ANSWER)  # for its count of tokens
         if not self._is_over:
             await self._wind_down(lambda: True, SECONDS_TO_STOP, cancel=True)
 

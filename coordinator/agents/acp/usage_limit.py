@@ -9,7 +9,7 @@ from dateutil import parser, tz
 UNSTATED_WAIT = timedelta(minutes=15)
 _LIMIT = re.compile(
     r"usage.?limit|hit your (\w+ )?limit|(hour|daily|weekly|session) limit reached|rate.?limit"
-    r"|quota will reset|exhausted your|resource.exhausted|out of (extra )?usage",
+    r"|quota will reset|exhausted your|resource.exhausted|out of (extra )?usage|status: 429",
     re.IGNORECASE,
 )
 _AFTER = re.compile(r"(?:reset|retry|again) (?:after|in) ((?:[\d.]+ ?[dhms][a-z]*,? ?)+)")
