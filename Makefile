@@ -44,7 +44,7 @@ trials: $(READY)
 	$(BIN)/python -m trials
 
 screenshots: $(READY)
-	$(BIN)/python scripts/screenshots.py
+	$(BIN)/python -m scripts.screenshots
 
 # Pins whatever a fresh install takes today.
 constraints:

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from coordinator.client.session import Session
 from coordinator.demo import create_demo
 from coordinator.settings.providers import MODEL_BY_KEY
 from tests.support.app import NARROW, WIDE, User, open_app
@@ -37,9 +38,12 @@ async def select(user: User, id: str) -> None:
         await user.press("up")
 
 
+async def waits(user: User, kind: str, id: str | None = None) -> None:
+    await user.until(lambda: any((r.task, r.kind) == (id, kind) for r in user.app.live.requests))
+
+
 async def open_request(user: User, id: str, kind: str = "patch") -> None:
-    link = user.app.link
-    await user.until(lambda: any((r.task, r.kind) == (id, kind) for r in link.requests))
+    await waits(user, kind, id)
     await select(user, id)
     await user.press("enter")
     await user.sees("x Re")
@@ -52,18 +56,14 @@ async def plan(user: User) -> None:
     await user.press("a")
 
 
-async def first_tasks(user: User) -> None:
+async def side_by_side(user: User) -> None:
     await user.sees("2 need you")
     await user.press("b")
     await shoot(user, "batch")
-    await user.press("a")
-
-
-async def side_by_side(user: User) -> None:
+    await user.press("escape")
     await select(user, "redirect")
     await user.sees("high risk", "attempt 2 of")
     await shoot(user, "session")
-    await user.sees("2 need you")
     await shoot(user, "narrow", NARROW)
     await user.press("ctrl+t", "3")
     await user.sees("@@")
@@ -71,33 +71,49 @@ async def side_by_side(user: User) -> None:
     await user.press("ctrl+t", "1")
 
 
+async def stay_away(session: Session) -> None:
+    async for _ in session.changes():
+        session.refresh()
+        if any(request.kind == "command" for request in session.requests()):
+            return
+
+
+async def coming_back(user: User) -> None:
+    await user.sees("While you were away")
+    await shoot(user, "digest")
+    await user.press("escape")
+    await open_request(user, "docs", "command")
+    await shoot(user, "command", LOW)
+    await user.press("a")
+    await waits(user, "patch", "docs")
+    await select(user, "cli")
+    await shoot(user, "stack")
+    await user.press("2")
+    await user.sees("22 passed")
+    await shoot(user, "tests")
+    await user.press("1")
+
+
 async def reviews(user: User) -> None:
     await open_request(user, "redirect")
     await shoot(user, "review")
-    await user.press("a")
+    await user.press("escape")
+    await open_request(user, "cli")
+    await user.press("pagedown")
+    await user.sees("no test ran", '"expired"')
+    await shoot(user, "untested")
+    await user.press("escape")
     await open_request(user, "storage")
     await user.press("a")
     await shoot(user, "high-risk")
     await user.press("y")
-
-
-async def last_tasks(user: User) -> None:
-    await select(user, "cli")
-    await user.press("2")
-    await user.sees("broken")
-    await shoot(user, "tests")
-    await user.press("1")
-    await open_request(user, "cli")
-    await user.press("a")
-    await open_request(user, "docs", "command")
-    await shoot(user, "command", LOW)
-    await user.press("a")
-    await open_request(user, "docs")
-    await user.press("a")
+    for id in ("expiry", "durations", "redirect", "cli", "docs"):
+        await open_request(user, id)
+        await user.press("a")
 
 
 async def landing(user: User) -> None:
-    await user.until(lambda: any(request.kind == "land" for request in user.app.link.requests))
+    await waits(user, "land")
     await user.press("t")
     await user.sees("▆")
     await shoot(user, "timeline", LOW)
@@ -105,8 +121,7 @@ async def landing(user: User) -> None:
     await shoot(user, "landing")
     await user.press("a")
     await user.sees("Landed on")
-    await user.until(lambda: user.app.link.engine == "stopped")
-    user.app.choose({"model": MODEL_BY_KEY["ANTHROPIC_API_KEY"]})
+    await user.until(lambda: user.app.live.engine == "stopped")
     await user.press("H")
     await user.sees("6/6 merged")
     await shoot(user, "home", LOW)
@@ -114,8 +129,13 @@ async def landing(user: User) -> None:
 
 async def main() -> None:
     session = create_demo()
+    model = MODEL_BY_KEY["ANTHROPIC_API_KEY"]  # for Home to show; the demo calls none
     async with open_app(session.root, session) as user:
-        for step in (plan, first_tasks, side_by_side, reviews, last_tasks, landing):
+        await plan(user)
+        await side_by_side(user)
+    await stay_away(session)
+    async with open_app(session.root, session, model=model) as user:
+        for step in (coming_back, reviews, landing):
             await step(user)
 
 
