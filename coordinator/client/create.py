@@ -23,6 +23,7 @@ from coordinator.journal import database
 from coordinator.journal.folder import SessionFolder, home, repository_folder
 from coordinator.journal.sessions import other_open_states
 from coordinator.journal.store import Journal
+from coordinator.journal.whereabouts import note_place
 from coordinator.settings.documents import read_bytes
 from coordinator.settings.layers import load_settings, to_remember
 from coordinator.settings.providers import NO_MODEL
@@ -89,7 +90,10 @@ def create_session(
         events += [ev.PlanProposed(plan=plan, by="person"), open_request(state, request)]
     elif solo:
         events.append(start_solo(goal))
-    return Session(_save(repository_folder(location.git_dir) / "sessions" / id, events, files))
+    state_folder = repository_folder(location.git_dir)
+    folder = _save(state_folder / "sessions" / id, events, files)
+    note_place(state_folder, location.root, location.git_dir)
+    return Session(folder)
 
 
 def starting_point(

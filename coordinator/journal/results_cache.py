@@ -8,7 +8,7 @@ from tempfile import NamedTemporaryFile
 from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 T = TypeVar("T")
 
@@ -22,19 +22,21 @@ class ResultsCache(Generic[T]):
         self._folder, self._adapter = folder, TypeAdapter(kind)
 
     def get(self, key: object) -> T | None:
-        path = self._path(key)
-        with suppress(OSError, ValueError):  # absent, or saved by another release
+        # It is absent, was saved by another release, or names a file that is not UTF-8.
+        with suppress(OSError, ValueError, PydanticSerializationError):
+            path = self._path(key)
             return None if _is_old(path) else self._adapter.validate_json(path.read_bytes())
         return None
 
     def put(self, key: object, value: T) -> None:
-        with suppress(OSError):  # the work will only be done again
+        with suppress(OSError, PydanticSerializationError):  # the work will only be done again
+            data, target = self._adapter.dump_json(value), self._path(key)
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             for path in filter(_is_old, self._folder.iterdir()):
                 path.unlink()
             with NamedTemporaryFile(dir=self._folder, delete=False) as draft:
-                draft.write(self._adapter.dump_json(value))
-            Path(draft.name).replace(self._path(key))
+                draft.write(data)
+            Path(draft.name).replace(target)
 
     def _path(self, key: object) -> Path:
         return self._folder / sha256(to_json(key)).hexdigest()

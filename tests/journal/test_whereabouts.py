@@ -2,7 +2,9 @@ import shutil
 
 import pytest
 
+from coordinator.client.find import session_folders
 from coordinator.journal.whereabouts import Place, current_place, folder_among, note_place
+from coordinator.workspace.git.locate import locate
 
 
 @pytest.fixture
@@ -25,6 +27,13 @@ def test_a_renamed_repository_keeps_its_folder_even_if_another_takes_its_place(s
     assert seen("shop") != folder and seen("store") == folder
     began = Place(str(tmp_path / "shop"), str(tmp_path / "shop/.git"))
     assert current_place(folder, began).root == str(tmp_path / "store")
+
+
+def test_a_session_that_was_never_looked_up_is_found_after_a_rename(team):
+    team.start()
+    moved = team.repo.path.rename(team.root / "store")
+
+    assert session_folders(locate(moved)) == [team.session.folder]
 
 
 def test_a_copy_gets_a_folder_of_its_own(seen, tmp_path):
