@@ -1,6 +1,8 @@
 """What every screen is built on: its keys, footer and help come from the table of actions."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -17,6 +19,7 @@ from coordinator.tui.widgets.text import literal, spread
 from coordinator.tui.widgets.virtual_list import Bar
 
 WIDE = 100  # columns; with fewer, a screen shows one pane at a time
+SECONDS_TO_CATCH_UP = 10
 
 Result = TypeVar("Result")
 
@@ -69,6 +72,8 @@ class BaseScreen(Screen[Result]):
 
     async def action_do(self, id: str) -> None:
         scope, _, name = id.partition(".")
+        if self.focused and any(action.priority for action in self.actions if action.id == id):
+            await _caught_up(self.focused)
         if not self.is_active:  # a key typed ahead, whose screen has closed since
             return
         if (reason := self.why_not(name)) is None:
@@ -110,6 +115,14 @@ class KeyBar(Bar):
             if left.cell_length + hint.cell_length + right.cell_length <= width:
                 left += hint
         return spread(left.rstrip(), right, width)
+
+
+async def _caught_up(field: Widget) -> None:
+    """A key with priority overtakes the letters that still wait in the field's queue."""
+    reached = asyncio.Event()
+    if field.call_later(reached.set):
+        with suppress(TimeoutError):  # the field was removed meanwhile
+            await asyncio.wait_for(reached.wait(), SECONDS_TO_CATCH_UP)
 
 
 def _hint(page: BaseScreen[Any], action: Action) -> Content:

@@ -42,6 +42,8 @@ def outcome(state: State) -> str:
 def exit_message(state: State, working: bool) -> str:
     where = shlex.join(["-C", state.start.root, "-s", state.start.session])
     if state.end:
-        return visible(f"{outcome(state)}\nRead the report with: coordinator report {where}")
+        sample = f"\nThe demo's repository is {state.start.root}" if state.start.scripted else ""
+        report = f"Read the report with: coordinator report {where}"
+        return visible(f"{outcome(state)}{sample}\n{report}")
     now = "The agents work on until they need you" if working else "The session is paused"
     return visible(f"{now}.\nCome back with: coordinator resume {where}")
