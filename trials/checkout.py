@@ -104,7 +104,7 @@ class Checkout:
         unpack(project.source, self.cache, self.path)
         if project.ignore:
             with (self.path / ".gitignore").open("a") as file:
-                file.writelines(f"{pattern}\n" for pattern in project.ignore)
+                file.write("\n".join(["", *project.ignore, ""]))  # its last line may be unended
         if project.prepare:
             self.shell.run(project.prepare)
         # Debian keeps what the authors tracked. The others add generated files, which must go.
