@@ -69,7 +69,7 @@ OPENCODE = Agent(
 def step() -> Iterator[Figure]:
     ours, opencode, mini = medians(ROUNDS, *(a.step_seconds for a in (OURS, OPENCODE, MINI)))
     yield Figure("One agent step", ours, OPENCODE.name, opencode, 0.5)
-    yield Figure("One agent step", ours, MINI.name, mini, None)
+    yield Figure("One agent step", ours, MINI.name, mini, 1.0)
 
 
 def request() -> Iterator[Figure]:
