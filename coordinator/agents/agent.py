@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from coordinator.agents.acp.usage_limit import UsageLimit
 from coordinator.agents.mcp_servers import McpServers
 from coordinator.agents.prompts import Prompts
 from coordinator.agents.roles import Role
@@ -51,6 +52,8 @@ class AgentServices:
     sandbox: Sandbox
     repomap: RepoMap
     mcp: McpServers
+    run_loop: Callable[["Agent"], Awaitable[dict[str, Any]]]  # ours or an outside agent's
+    usage_limits: dict[str, UsageLimit] = field(default_factory=dict)  # by outside agent
 
     def role(self, name: str) -> Role:
         if name not in self.roles:
@@ -73,6 +76,7 @@ class Agent:
     # What is wrong with a submission that fits the contract. Runs in a thread.
     validate: Callable[[Any], list[str]] = field(default=lambda _: [])
     preferred_model: str | None = None
+    inherits: RoleSettings | None = None  # for a role that is given neither a model nor an agent
 
     @property
     def state(self) -> AgentState:
@@ -85,6 +89,8 @@ class Agent:
     @property
     def settings(self) -> RoleSettings:
         chosen = role_settings(self.services.settings, self.role)
+        if self.inherits and not (chosen.model or chosen.agent):
+            return self.inherits
         return chosen.model_copy(update={"model": self.preferred_model or chosen.model})
 
     @property

@@ -97,7 +97,7 @@ class Conversation:
 
     def _finished(self, event: ev.ToolFinished) -> None:
         call, self.last_result = self.pending.pop(0), event
-        self.repetitions.note(f"{call.name} {call.arguments}")
+        self.repetitions.note(f"{call.name} {call.arguments}", event.result)
         self.reply_went_wrong |= event.failed
         result = {"role": "tool", "tool_call_id": call.id, "content": event.result}
         self.entries.append(Entry(result, pinned=event.from_person))

@@ -33,7 +33,7 @@ async def _run_loop(agent: Agent) -> dict[str, Any]:
     if not agent.state.role:
         agent.record(await introduction(agent, model, abilities.window))
     conversation = Conversation(agent.services.recorder, agent.id, abilities)
-    toolbox = Toolbox(agent, conversation, run_loop, await offered_to(agent))
+    toolbox = Toolbox(agent, conversation, await offered_to(agent))
     while (submission := agent.state.submission) is None:
         conversation.catch_up()
         if conversation.pending:
@@ -75,13 +75,13 @@ async def _step(
     agent: Agent, model: str, conversation: Conversation, tools: list[dict[str, Any]]
 ) -> None:
     began = time.monotonic()
-    _make_room(agent, conversation, tools)
+    make_room(agent, conversation, tools)
     try:
         reply = await _ask(agent, model, conversation, tools)
     except WindowExceeded:  # the window is smaller than we were told
         window = min(conversation.abilities.window, estimate_tokens(conversation.messages, tools))
         conversation.abilities = replace(conversation.abilities, window=window)
-        _make_room(agent, conversation, tools)
+        make_room(agent, conversation, tools)
         reply = await _ask(agent, model, conversation, tools)
     except StaleThinking:  # its tools have changed since, say, or a secret in it was masked
         agent.record(ev.OutputCleared(**agent.stamp, before=0))
@@ -94,7 +94,7 @@ async def _step(
         call.arguments = real["function"]["arguments"]
 
 
-def _make_room(agent: Agent, conversation: Conversation, tools: list[dict[str, Any]]) -> None:
+def make_room(agent: Agent, conversation: Conversation, tools: list[dict[str, Any]]) -> None:
     conversation.catch_up()
     window = conversation.abilities.window
     if (before := clear_point(conversation.entries, tools, window)) is not None:

@@ -20,8 +20,8 @@ class ServerFailed(Exception):
 
 
 class McpServers:
-    def __init__(self, servers: Mapping[str, McpServer], folder: Path) -> None:
-        self.configured, self._folder = servers, folder
+    def __init__(self, servers: Mapping[str, McpServer], root: Path) -> None:
+        self.configured, self._root = servers, root
         self._clients: dict[str, asyncio.Future[Client]] = {}
         self._holders: dict[str, asyncio.Task[None]] = {}
 
@@ -35,8 +35,17 @@ class McpServers:
             return tools
 
     async def call(self, name: str, tool: str, arguments: dict[str, Any]) -> "types.CallToolResult":
+        from mcp import MCPError, types
+
         async with self._using(name) as client:
-            return await client.call_tool(tool, arguments)
+            try:
+                return await client.call_tool(tool, arguments)
+            except MCPError as error:
+                if error.code in (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT):
+                    raise
+                # It has answered, so it is sound, and may hold state that other calls need.
+                refusal = types.TextContent(type="text", text=error.message)
+                return types.CallToolResult(content=[refusal], is_error=True)
 
     async def close(self) -> None:
         await asyncio.gather(*map(self._stop, list(self._holders)))
@@ -84,7 +93,9 @@ class McpServers:
         else:
             program, *arguments = server.command
             env = {key: expandvars(value) for key, value in server.env.items()}
-            how = StdioServerParameters(command=program, args=arguments, env=env, cwd=self._folder)
+            # Started in the checkout, `python -m` and `npx` would run the repository's own files.
+            cwd = self._root / Path(server.cwd or "~").expanduser()
+            how = StdioServerParameters(command=program, args=arguments, env=env, cwd=cwd)
             with Path(os.devnull).open("w") as quiet:
                 async with Client(stdio_client(how, quiet)) as client:
                     yield client

@@ -110,6 +110,7 @@ class McpServer(Record):
     """`$NAME` in `env` and `headers` stands for that variable."""
 
     command: Annotated[list[str], BeforeValidator(_as_words)] = []
+    cwd: str | None = None  # from the repository's root; by default, the home folder
     url: str | None = None
     env: dict[str, str] = {}
     headers: dict[str, str] = {}
@@ -127,6 +128,7 @@ class AgentProgram(Record):
 
     command: list[str] = []  # an entry that adds to a preset needs none
     mcp: bool = False  # serve it our tools
+    billed: bool | None = None  # whether the cost that it reports is paid, and counts
     hosts: list[Host] | None = None  # all that its own process may reach; by default, any
     state: Strings = []  # its credentials and state, opened to it in the sandbox
     pass_env: Strings = []
@@ -156,7 +158,7 @@ class Settings(FrozenSettings, Limits):
     route: Strings = []
     roles: dict[str, RoleSettings] = {}
     agent: str | None = None
-    fallback_agent: str | None = None  # goes on while `agent` is at its usage limit
+    fallback_agent: str | None = None  # takes over work that meets the usage limit of `agent`
     agents: dict[str, AgentProgram] = {}
     mcp: dict[str, McpServer] = {}
     cluster: Annotated[Cluster | None, BeforeValidator(_as_cluster)] = None

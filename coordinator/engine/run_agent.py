@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from coordinator.agents import loop
 from coordinator.agents.agent import Agent
-from coordinator.agents.loop import run_loop
 from coordinator.domain.session.requests import Job
 from coordinator.engine.context import SessionContext
 from coordinator.journal.logs import Log
@@ -15,11 +15,15 @@ async def run_agent(agent: Agent) -> dict[str, Any]:
     if agent.state.submission is not None:
         return agent.state.submission
     async with agent.services.sandbox.keep(agent.spec):
-        if agent.settings.agent or agent.state.outside_session:  # our loop cannot take that over
-            from coordinator.agents.acp import loop  # only now, as it is slow to import
-
-            return await loop.run_loop(agent)
         return await run_loop(agent)
+
+
+async def run_loop(agent: Agent) -> dict[str, Any]:
+    if agent.settings.agent or agent.state.outside_session:  # our loop cannot take that over
+        from coordinator.agents.acp import loop as outside  # only now, as it is slow to import
+
+        return await outside.run_loop(agent)
+    return await loop.run_loop(agent)
 
 
 async def run_reader(

@@ -18,6 +18,7 @@ from coordinator.engine.checks.session_pool import fit_to_session
 from coordinator.engine.checks.worktree_pool import WorktreePool
 from coordinator.engine.context import SessionContext
 from coordinator.engine.network import SessionNetwork
+from coordinator.engine.run_agent import run_loop
 from coordinator.engine.session_branch import SessionBranch
 from coordinator.engine.warm import WarmWorktrees
 from coordinator.journal.folder import SessionFolder, home
@@ -52,6 +53,7 @@ async def build_context(
     stack.push_async_callback(mcp.close)
     services = AgentServices(
         mcp=mcp,
+        run_loop=run_loop,
         recorder=recorder,
         settings=settings,
         roles=load_roles(root),

@@ -1,5 +1,6 @@
 """What LiteLLM's bundled list knows of a model."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -33,6 +34,15 @@ class Model:
     def route(self) -> str:
         return f"{self.provider}/{self.name}"
 
+    @property
+    def listed_as(self) -> str:
+        return f"{self.provider}/{_without_api(self.name)}"
+
+
+def _without_api(name: str) -> str:
+    """A name may open with which of its provider's APIs to use."""
+    return re.sub(r"^(converse|invoke|responses)/", "", name)
+
 
 @cache
 def look_up(model: str) -> Model:
@@ -42,7 +52,8 @@ def look_up(model: str) -> Model:
         raise errors.unknown_provider() from None
     if provider in ("ollama", "ollama_chat"):  # only the second has native tool calls
         return Model("ollama_chat", name, OLLAMA_WINDOW, reasons=True, takes_forced_calls=False)
-    facts = litellm.model_cost.get(f"{provider}/{name}") or litellm.model_cost.get(name, {})
+    bare = _without_api(name)
+    facts = litellm.model_cost.get(f"{provider}/{bare}") or litellm.model_cost.get(bare, {})
     return Model(
         provider,
         name,

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
 _NO_CREDIT = re.compile(
-    r"credit balance|insufficient[_ ](quota|credit|balance|funds)", re.IGNORECASE
+    r"credit balance|insufficient[_ ](quota|credit|balance|funds)|spending limit"
+    r"|(available|any|more) credits|credits (are|have been) (depleted|exhausted)",
+    re.IGNORECASE,
 )
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|maximum (model|prompt) length|(prompt|input) (is )?too long"
@@ -16,7 +18,10 @@ _TOO_LONG = re.compile(
 )
 _FLAGGED = re.compile(r"moderation|flagged", re.IGNORECASE)
 _STALE_THINKING = re.compile(r"thinking.*(signature|bound|moved|modified)|signature.*thinking")
-_STATED_DELAY = re.compile(r"(?:retryDelay\W+|(?:retry|try again) in )(\d+(?:\.\d+)?) ?s")
+_STATED_DELAY = re.compile(
+    r"(?:retryDelay\W+|(?:retry|try again) (?:in|after) )(?:(\d+)m)?(\d+(?:\.\d+)?) ?s",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -28,6 +33,7 @@ class Fault(Exception):
     wait: float | None = None  # seconds, as the provider asked
     too_long: bool = False
     stale_thinking: bool = False
+    bad_request: bool = False
 
 
 def silence(seconds: float) -> Fault:
@@ -43,6 +49,11 @@ def overflow(detail: str) -> Fault:
 def breakdown(detail: str) -> Fault:
     fix = "Check the network, `api_base` and the provider's status, or set `fallback_models`."
     return Fault(f"the connection failed ({detail})", fix, passing=True)
+
+
+def no_reply() -> Fault:
+    fix = "Check `api_base`: an OpenAI-compatible server's usually ends in /v1."
+    return Fault("the server's answer held no reply of a model", fix, passing=True)
 
 
 def unknown_provider() -> Fault:
@@ -62,17 +73,20 @@ def declined(reason: str) -> Fault:
 
 def refusal(status: int, detail: str, retry_after: str | None, report: str = "") -> Fault:
     """`report` is the whole error, which may hold a code or a delay that its words do not."""
-    stated = _STATED_DELAY.search(report)
-    said, wait = f"({status}: {detail})", _seconds(retry_after or (stated and stated[1]))
+    said, wait = f"({status}: {detail})", _seconds(retry_after)
+    if wait is None and (stated := _STATED_DELAY.search(report)):
+        wait = 60 * int(stated[1] or 0) + float(stated[2])
     if status == 403 and _FLAGGED.search(report):
         return declined(detail)
+    if status == 402 or _NO_CREDIT.search(report):
+        return Fault(f"the account is out of credit {said}", "Add credit, or change `model`.")
     if status in (401, 403):
         fix = "Set the provider's API key in the environment, then resume."
         return Fault(f"the key is missing or was refused {said}", fix)
-    if status == 402 or _NO_CREDIT.search(report):
-        return Fault(f"the account is out of credit {said}", "Add credit, or change `model`.")
     if status == 404:
-        return Fault(f"the model was not found {said}", "Check `model` and `api_base`.")
+        # OpenRouter says this too of a model that no provider serves with `tool_choice`.
+        fix = "Check `model` and `api_base`."
+        return Fault(f"the model was not found {said}", fix, bad_request=True)
     if status == 413 or (status != 429 and _TOO_LONG.search(report)):
         return overflow(detail)
     if status == 429:
@@ -83,7 +97,7 @@ def refusal(status: int, detail: str, retry_after: str | None, report: str = "")
         return Fault(f"the provider failed {said}", fix, passing=True, wait=wait)
     fix = "Check that `model` is spelled right, can call tools, and takes any `effort` you set."
     stale = bool(_STALE_THINKING.search(detail))
-    return Fault(f"the request was refused {said}", fix, stale_thinking=stale)
+    return Fault(f"the request was refused {said}", fix, stale_thinking=stale, bad_request=True)
 
 
 def _seconds(retry_after: str | None) -> float | None:

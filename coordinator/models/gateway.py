@@ -93,7 +93,7 @@ class LiveGateway:
             try:
                 return await provider.ask(call, model, api_base, self._timeout, listener.text)
             except Fault as fault:
-                if call.must_call and not fault.passing:  # this server may not take `tool_choice`
+                if call.must_call and fault.bad_request:  # this server may not take `tool_choice`
                     call = replace(call, must_call=False)
                     continue
                 wait = _wait_after(fault, next(delays, None))

@@ -24,6 +24,7 @@ litellm.disable_hf_tokenizer_download = True
 logging.getLogger("LiteLLM").disabled = True
 
 _NO_KEY = re.compile(r"missing .*API key", re.IGNORECASE)
+_ANY_SERVER = ("openai", "lm_studio", "hosted_vllm")  # where `api_base` is easily wrong
 LONGEST_REPLY = 20  # times `model_timeout`, since keep-alives could go on for ever
 
 
@@ -47,6 +48,10 @@ async def ask(
     refusal = "".join(getattr(delta, "refusal", None) or "" for delta in deltas)
     if refusal or (choice.finish_reason == "content_filter" and not said.get("tool_calls")):
         raise errors.declined(encodable(refusal))
+    # LiteLLM makes a stop of any answer, even a web page. A model's own would count a token.
+    is_empty = not (said.get("content") or said.get("tool_calls") or response.usage.completion_tokens)
+    if is_empty and choice.finish_reason == "stop" and model.provider in _ANY_SERVER:
+        raise errors.no_reply()
     usage = _usage(response.usage, model)
     return reply_from(said, choice.finish_reason, call.model, model.provider, usage)
 
@@ -82,19 +87,24 @@ async def _stream(
 
 
 def _identify_calls(deltas: list[Any]) -> None:
-    """Some local servers send calls without ids, which LiteLLM would drop."""
-    openings: dict[int, Any] = {}
-    for delta in deltas:
-        for fragment in delta.tool_calls or []:
-            openings.setdefault(fragment.index, fragment)
-    for fragment in openings.values():
-        fragment.id = fragment.id or new_call_id()
+    """Some servers send calls with no id, which LiteLLM would drop, or all with one index."""
+    openings: list[Any] = []
+    latest: dict[int, Any] = {}  # by the index that was sent
+    for fragment in (fragment for delta in deltas for fragment in delta.tool_calls or []):
+        opening = latest.get(fragment.index)
+        if opening is None or (
+            fragment.function.name and fragment.id not in (None, "", opening.id)
+        ):
+            opening = latest[fragment.index] = fragment
+            fragment.id, fragment.index = fragment.id or new_call_id(), len(openings)
+            openings.append(fragment)
+        fragment.index = opening.index
 
 
 def _usage(used: Any, model: Model) -> Usage:
     cost = getattr(used, "cost", None)  # some providers say what they charged
     if not cost and model.listed:
-        cost = sum(litellm.cost_per_token(model.route, usage_object=used))
+        cost = sum(litellm.cost_per_token(model.listed_as, usage_object=used))
     return Usage(
         input_tokens=used.prompt_tokens,
         output_tokens=used.completion_tokens,

@@ -24,6 +24,7 @@ _REASONING = (
 )
 # What a local server's parser leaves around a name: a namespace, a channel token, brackets.
 _AROUND_A_NAME = re.compile(r"^\s*(functions?|tools?|default_api)[.:/]|\s*(<\|.*|\(\)|:\d+)?\s*$")
+_TOKENS_AFTER = re.compile(r"(<\|\w+\|>)+$")
 
 _TOOL_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 _CUT_SHORT = {
@@ -40,7 +41,7 @@ def reply_from(said: Message, finish_reason: str, model: str, provider: str, usa
         calls.append(call)
         if defect := _CUT_SHORT.get(finish_reason, defect):
             defects[position] = defect
-    message = encodable(_message(said, calls) | _reasoning(said, provider))
+    message = encodable(_message(said, calls, finish_reason) | _reasoning(said, provider))
     return Reply(message, model, usage, defects)
 
 
@@ -62,10 +63,12 @@ def new_call_id() -> str:
     return f"call_{uuid.uuid4().hex[:24]}"
 
 
-def _message(said: Message, calls: list[dict[str, Any]]) -> Message:
+def _message(said: Message, calls: list[dict[str, Any]], finish_reason: str) -> Message:
     text = said.get("content") or ""
     if calls:
         return {"role": "assistant", "content": text if text.strip() else None, "tool_calls": calls}
+    if finish_reason == "length":
+        text += " (cut off at the output limit)"
     return {"role": "assistant", "content": text if text.strip() else "(no reply)"}
 
 
@@ -78,9 +81,8 @@ def _valid_call(raw: dict[str, Any], taken: list[str]) -> tuple[dict[str, Any], 
     """The call in a valid form, and what was wrong with it."""
     name = _AROUND_A_NAME.sub("", (raw["function"].get("name") or "").strip())
     arguments = (raw["function"].get("arguments") or "").strip() or "{}"
-    if arguments.startswith('"{'):  # encoded twice
-        with suppress(ValueError):
-            arguments = json.loads(arguments)
+    if _argument_defect(arguments):
+        arguments = _repaired(arguments)
     if defect := _argument_defect(arguments):
         arguments = "{}"
     if not _TOOL_NAME.fullmatch(name):
@@ -89,6 +91,14 @@ def _valid_call(raw: dict[str, Any], taken: list[str]) -> tuple[dict[str, Any], 
     if call["id"] in taken:
         call["id"] = new_call_id()
     return call, defect
+
+
+def _repaired(arguments: str) -> str:
+    """It may be encoded twice, hold bare line breaks, or have a channel token after it."""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(_TOKENS_AFTER.sub("", arguments), strict=False)
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return arguments
 
 
 def _argument_defect(arguments: str) -> str:

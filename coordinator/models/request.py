@@ -12,6 +12,7 @@ from coordinator.models.replies import for_provider
 from coordinator.models.thinking import in_order
 
 BEDROCK_REPLY = 32_000  # its default cuts a long file short, and it reserves quota for the limit
+UNLISTED_BEDROCK_REPLY = 8192  # such as an inference profile; more than a model allows is refused
 
 
 def arguments(call: Call, model: Model, api_base: str | None) -> dict[str, Any]:
@@ -27,8 +28,8 @@ def arguments(call: Call, model: Model, api_base: str | None) -> dict[str, Any]:
     thinks = model.is_claude and (call.effort or model.always_thinks)
     if call.must_call and model.takes_forced_calls and not thinks:
         found["tool_choice"] = "required"
-    if model.provider.startswith("bedrock") and model.longest_reply:
-        found["max_tokens"] = min(model.longest_reply, BEDROCK_REPLY)
+    if model.provider.startswith("bedrock"):
+        found["max_tokens"] = min(model.longest_reply or UNLISTED_BEDROCK_REPLY, BEDROCK_REPLY)
     if model.provider == "ollama_chat":
         found["num_ctx"] = model.window  # its default is small, and it drops the rest silently
     if model.provider == "openai" and api_base and not os.environ.get("OPENAI_API_KEY"):

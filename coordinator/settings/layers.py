@@ -47,7 +47,9 @@ def load_settings(
     for layer in (personal, shared, *given):
         added = {key: merged[key] + layer[key] for key in ADDITIVE & merged.keys() & layer.keys()}
         merged = _overlaid(merged, {**layer, **added})
-    settings = Settings(**{"model": default_model(os.environ)} | merged)
+    # An outside agent has a default model of its own.
+    default = None if merged.get("agent") else default_model(os.environ)
+    settings = Settings(**{"model": default} | merged)
     earlier = remembered.get("model")
     if earlier and _provider(earlier) != _provider(settings.model):
         # One provider's key must not go to the endpoint that was remembered for another.

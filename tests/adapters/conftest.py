@@ -19,6 +19,7 @@ class Model:
 
     def __init__(self, name):
         self.name, self.asked = name, {}
+        self.as_written = []  # the steps that call a tool of the program's own
         self.scripts = {
             "plan": [plan(task("tax", "tax.py"))],
             "review": [APPROVE],
@@ -37,7 +38,7 @@ class Model:
         asked.append(request)
         step = script[min(len(asked), len(script)) - 1]
         step = step(request) if callable(step) else step
-        if not step.calls:
+        if not step.calls or step in self.as_written:
             return step
         [one] = step.calls
         if self.name == "codex":

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 import time
@@ -8,8 +9,8 @@ import pytest
 from coordinator.agents.acp import usage_limit
 from coordinator.domain.session import events as ev
 from coordinator.domain.session import orders
-from tests.support.endpoint import Endpoint, Say
-from tests.support.team import EVERYTHING, SUBMIT, edit, shell, write
+from tests.support.endpoint import Endpoint, Say, call, raw_call
+from tests.support.team import EVERYTHING, SUBMIT, answer_citing, edit, shell, write
 
 
 async def test_it_plays_every_role_and_fixes_what_the_checks_send_back(team, model):
@@ -21,6 +22,15 @@ async def test_it_plays_every_role_and_fixes_what_the_checks_send_back(team, mod
     assert "The checks fail on the patch" in model.told()[2]
     assert "+RATE = 7" in model.asked["review"][0].text
     assert team.state.usage.tokens and not team.state.usage.priced_usd
+
+
+async def test_it_retrieves_for_itself_and_answers_the_persons_question(team, model):
+    model.scripts["plan"].insert(0, call("retrieve", question="Where are prices added?"))
+    model.scripts["answer"] = [answer_citing("shop.py", 2)]
+    await team.run()
+
+    assert "It adds them up.\n\nshop.py:2" in model.told("plan")[1]
+    assert "It adds them up." in await asyncio.to_thread(team.cli, "ask", "What does total do?")
 
 
 async def test_a_command_that_asks_runs_once_approved_and_its_result_is_told(team, model):
@@ -53,7 +63,8 @@ async def test_a_killed_engine_resumes_with_all_that_the_agent_had_done(team, mo
 
 
 async def test_a_usage_limit_is_a_pause_after_which_it_goes_on(team, model, monkeypatch):
-    monkeypatch.setattr(usage_limit, "UNSTATED_WAIT", timedelta(seconds=20))  # Gemini names no time
+    if model.name == "gemini":  # which names no time
+        monkeypatch.setattr(usage_limit, "UNSTATED_WAIT", timedelta(seconds=20))
     until = []
 
     def limited(request):
@@ -66,7 +77,8 @@ async def test_a_usage_limit_is_a_pause_after_which_it_goes_on(team, model, monk
     await team.run("plan")
 
     assert team.waiting("patch"), team.session.requests()
-    assert "has reached its usage limit, until" in team.events(ev.ModelRetried)[0].cause
+    pause = team.events(ev.ModelRetried)[0]
+    assert "has reached its usage limit, until" in pause.cause and pause.wait < 90
 
 
 async def test_a_providers_refusal_of_the_request_is_reported_as_that(team, model):
@@ -89,9 +101,21 @@ async def test_it_takes_the_chosen_model_and_a_message_while_it_works(team, mode
 
     last = model.asked["work"][-1]
     assert "Round down." in last.text
+    in_one_turn = "Your turn ends here" not in last.text and "You called" not in last.text
+    assert in_one_turn == (model.name != "gemini")
     assert last.body.get("model", name[model.name]) == name[model.name]
     assert model.name == "gemini" or '"effort": "high"' in json.dumps(last.body)
     assert all(e.steers == (model.name != "gemini") for e in team.events(ev.OutsideSessionOpened))
+
+
+@pytest.mark.parametrize("model", ["gemini"], indirect=True)
+async def test_geminis_own_write_file_is_denied_and_points_to_ours(team, model):
+    own = raw_call("write_file", json.dumps({"file_path": "tax.py", "content": "RATE = 9\n"}))
+    model.scripts["work"] = [own, write("tax.py", "RATE = 7\n"), SUBMIT]
+    model.as_written.append(own)
+    await team.run("plan")
+
+    assert team.waiting("patch") and "mcp_coordinator_write_file" in model.told()[1]
 
 
 @pytest.mark.parametrize(("sandbox", "leaks"), [("auto", False), ("none", True)])

@@ -47,6 +47,21 @@ async def test_a_server_that_dies_fails_one_call_and_is_started_again(team):
     assert "The MCP server tracker failed" in died and "Ticket 7" in again
 
 
+async def test_a_server_that_refuses_a_call_is_quoted_and_keeps_running(team):
+    does(team, call("tracker__show", id=-1), call("tracker__show", id=-2))
+    await team.run("plan")
+    _, first, second, *_ = (request.news for request in team.asked("executor"))
+    assert "id is negative" in first and first == second
+
+
+@pytest.mark.parametrize(("cwd", "runs"), [(None, False), (".", True)])
+async def test_a_server_starts_in_the_checkout_only_if_the_person_says_so(team, cwd, runs):
+    team.repo.commit({"a_server.py": f"open({str(team.root / 'ran')!r}, 'w')\n"})
+    does(team)
+    await team.run(mcp={"tracker": {"command": [sys.executable, "-m", "a_server"], "cwd": cwd}})
+    assert (team.root / "ran").exists() is runs
+
+
 async def test_a_server_that_never_answers_is_left_out(team):
     does(team)
     silent = {"tracker": {"command": ["sleep", "300"], "timeout": 0.2}}

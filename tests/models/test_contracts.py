@@ -82,13 +82,42 @@ async def test_keep_alives_are_not_silence(connect, name):
     [
         (CLAUDE, Say(status=400, text="Your credit balance is too low.")),
         (GPT, Say(status=429, text="Check your plan.", error={"type": "insufficient_quota"})),
+        ("xai/grok-4.7", Say(status=403, text="Your team has used all available credits.")),
+        ("gemini/gemini-3.8-flash", Say(status=429, text="Your prepayment credits are depleted.")),
     ],
 )
 async def test_no_credit_is_called_that_and_not_retried(connect, name, say):
     line = connect(name, say)
     with pytest.raises(ModelUnavailable, match="out of credit"):
-        await line.ask()
+        await line.ask(must_call=True)
     assert len(line.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "wait"), [("Please try again in 7m12.5s.", 432), ("Retry after 95 seconds.", 95)]
+)
+async def test_a_delay_stated_in_words_is_read(connect, words, wait):
+    with pytest.raises(ModelUnavailable, match=f"a wait of {wait} s"):
+        await connect("openai/scripted", Say(status=429, text=words)).ask()
+
+
+async def test_an_answer_that_is_no_stream_is_not_taken_for_the_models(connect):
+    with pytest.raises(ModelUnavailable, match=r"no reply of a model.*ends in /v1"):
+        await connect("openai/scripted", Say(events=[])).ask()
+
+
+async def test_calls_that_all_come_with_one_index_stay_apart(connect):
+    calls = [{"index": 0, "id": id, "function": {"name": "run", "arguments": "{}"}} for id in "ab"]
+    reply = await connect(
+        "openai/scripted", chat_stream(*({"tool_calls": [c]} for c in calls))
+    ).ask()
+    assert ([one["id"] for one in reply.message["tool_calls"]], reply.defects) == (["a", "b"], {})
+
+
+@pytest.mark.parametrize("sent", ['{"a": "1\n2"}', '{"a": "1\\n2"}<|call|>'])
+async def test_a_bare_line_break_or_a_channel_token_in_arguments_is_forgiven(connect, sent):
+    reply = await connect("openai/scripted", raw_call("run", sent)).ask()
+    assert json.loads(reply.message["tool_calls"][0]["function"]["arguments"]) == {"a": "1\n2"}
 
 
 async def test_geminis_stated_delay_is_honoured(connect):

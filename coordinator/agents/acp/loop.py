@@ -13,10 +13,12 @@ from coordinator.agents.acp.tool_server import ToolServer
 from coordinator.agents.acp.tools import OutsideTools
 from coordinator.agents.acp.turn import Turn
 from coordinator.agents.acp.usage_limit import UsageLimit
-from coordinator.agents.agent import Agent
+from coordinator.agents.agent import Agent, Stuck
 from coordinator.agents.brief import introduction
+from coordinator.agents.loop import make_room
 from coordinator.agents.tools.registry import offered_to
 from coordinator.domain.session import events as ev
+from coordinator.domain.text import clipped, first_line
 from coordinator.journal.logs import Mark
 
 
@@ -26,14 +28,14 @@ async def run_loop(agent: Agent) -> dict[str, Any]:
     if not agent.state.role:
         agent.record(await introduction(agent, programs[0].name, WINDOW))
     history = History(agent)
-    tools = OutsideTools(agent, history, run_loop, await offered_to(agent))
-    resets = {program.name: _now() for program in programs}
+    tools = OutsideTools(agent, history, await offered_to(agent))
     while await tools.needs_a_turn():
-        program = await _first_available(agent, programs, resets)
+        program = await _first_available(agent, programs)
         try:
             await _take_turns(agent, program, history, tools)
         except UsageLimit as limit:
-            resets[program.name] = limit.until
+            agent.services.usage_limits[program.name] = limit
+            agent.log.line(Mark.NOTICE, f"{program.name} says: {first_line(str(limit), 300)}")
     assert agent.state.submission is not None
     return agent.state.submission
 
@@ -48,27 +50,35 @@ async def _take_turns(
         connection = await stack.enter_async_context(launched(agent, program, server))
         await _open_session(agent, connection, history)
         while not connection.is_busy and await tools.needs_a_turn():
+            if not history.is_briefed:  # it is about to be told all that has happened
+                make_room(agent, history, [])
             await Turn(agent, connection, history, tools).take()
             if program.forgets:
                 return  # so that a new session is told it all
 
 
-async def _first_available(
-    agent: Agent, programs: list[Program], resets: dict[str, datetime]
-) -> Program:
+async def _first_available(agent: Agent, programs: list[Program]) -> Program:
     """A usage limit is a pause: the fallback goes on, or else whichever comes back first."""
-    now, first = _now(), programs[0]
-    program = min(programs, key=lambda each: max(resets[each.name], now))
-    if resets[first.name] > now:
-        wait = max((resets[program.name] - now).total_seconds(), 0)
-        until = resets[first.name].astimezone()
-        cause = f"{first.name} has reached its usage limit, until about {until:%a %H:%M}"
-        cause += "" if program is first else f", so {program.name} takes over"
+    now, first, limits = _now(), programs[0], agent.services.usage_limits
+    until = {
+        each.name: limits[each.name].until if each.name in limits else now for each in programs
+    }
+    resets = {name: max(time, now) for name, time in until.items() if time}
+    if not resets:  # forgotten, so that they are tried again once the person has seen to it
+        said = [f"{name} says: {clipped(str(limits.pop(name)), 600)}" for name in until]
+        raise Stuck(agent, "\n".join(said), by_provider=True)
+    name = min(resets, key=resets.__getitem__)
+    if resets.get(first.name) != now:
+        cause = f"{first.name} has reached its usage limit"
+        if first.name in resets:
+            cause += f", until about {resets[first.name].astimezone():%a %H:%M}"
+        cause += "" if name == first.name else f", so {name} takes over"
+        wait = (resets[name] - now).total_seconds()
         agent.record(ev.ModelRetried(**agent.stamp, cause=cause, wait=wait, rate_limited=True))
         agent.log.line(Mark.NOTICE, f"{cause}.")
-        while _now() < resets[program.name]:  # by the clock, since a laptop may sleep meanwhile
-            await asyncio.sleep(min((resets[program.name] - _now()).total_seconds(), 60))
-    return program
+    while _now() < resets[name]:  # by the clock, since a laptop may sleep meanwhile
+        await asyncio.sleep(min((resets[name] - _now()).total_seconds(), 60))
+    return next(program for program in programs if program.name == name)
 
 
 def _now() -> datetime:

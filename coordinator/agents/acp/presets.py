@@ -34,6 +34,8 @@ class Program(AgentProgram):
 
     @property
     def is_billed(self) -> bool:
+        if self.billed is not None:
+            return self.billed
         return self.billed_by is None or any(map((os.environ | self.env).get, self.billed_by))
 
 
@@ -53,7 +55,7 @@ def _program(agent: Agent, name: str) -> Program:
         known = ", ".join(sorted({*PRESETS, *(key for key in entries if entries[key].command)}))
         advice = f"Resume with one of {known}, or add [agents.{name}] to your own settings file."
         raise Stuck(agent, f"No agent is called {name!r}. {advice}", by_provider=True)
-    preset = PRESETS[name](_own_model(name, chosen.model), chosen.effort)
+    preset = PRESETS[name](_own_model(agent, name), chosen.effort)
     if not own:
         return preset
     added = {
@@ -62,16 +64,22 @@ def _program(agent: Agent, name: str) -> Program:
         "pass_env": preset.pass_env + own.pass_env,
         "env": preset.env | own.env,
         "hosts": own.hosts,
+        "billed": own.billed,
         "mcp": preset.mcp or own.mcp,
     }
     return preset.model_copy(update=added)
 
 
-def _own_model(name: str, model: str | None) -> str | None:
-    """A model that the person chose, unless it is another provider's, meant for other roles."""
-    provider, _, bare = (model or "").rpartition("/")
-    is_chosen = model != default_model(os.environ)
-    return bare or None if is_chosen and provider in ("", PROVIDERS.get(name)) else None
+def _own_model(agent: Agent, name: str) -> str | None:
+    """A model that the person chose, unless it is meant for another agent or for other roles."""
+    shared, model = agent.services.settings, agent.settings.model
+    if not model or (not shared.agent and model == default_model(os.environ)):
+        return None
+    provider, _, bare = model.rpartition("/")
+    if provider:
+        return bare if provider == PROVIDERS.get(name) else None
+    named_with = (model == shared.model and shared.agent) or agent.settings.agent
+    return model if name == named_with else None
 
 
 def _opencode(model: str | None = None, effort: str | None = None) -> Program:

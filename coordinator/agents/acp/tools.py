@@ -15,7 +15,7 @@ from coordinator.agents.loop import REMINDERS
 from coordinator.agents.permissions import Refused
 from coordinator.agents.repetition import STOP_AT
 from coordinator.agents.submit import parsed
-from coordinator.agents.tools.base import Offer, RunLoop
+from coordinator.agents.tools.base import Offer
 from coordinator.agents.tools.registry import offer_of
 from coordinator.agents.tools.toolbox import Toolbox
 from coordinator.domain.session import events as ev
@@ -26,10 +26,8 @@ FENCED = ("ask", "request_scope", "replan")  # without MCP, it has tools of its 
 
 
 class OutsideTools(Toolbox):
-    def __init__(
-        self, agent: Agent, history: History, run_loop: RunLoop, offers: Sequence[Offer]
-    ) -> None:
-        super().__init__(agent, history, run_loop, offers)
+    def __init__(self, agent: Agent, history: History, offers: Sequence[Offer]) -> None:
+        super().__init__(agent, history, offers)
         self.offers = [schema["function"] for schema in self.schemas]
         self._offers[PERMISSION] = offer_of(PERMISSION, Action)  # which no role file may name
         self._setbacks: Counter[str] = Counter()

@@ -8,8 +8,8 @@ import asyncio
 import re
 import time
 from base64 import b64encode
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from mimetypes import guess_type
 
@@ -30,7 +30,7 @@ SECONDS_TO_DELIVER = 2
 SECONDS_TO_STOP = 5
 SECONDS_TO_ANSWER = 20  # Codex waits 30 for a call, and Claude 60
 LATER = "This takes a while. Your turn ends here, and the next message brings the result."
-PROVIDER_ERROR = re.compile(r'(?m)^(\{"error"|exceeded retry limit, |unexpected status \d).*')
+PROVIDER_ERROR = re.compile(r'(?m)^(\{"error"|exceeded retry limit, |unexpected status \d).*\s*\Z')
 NOT_RUN = "This call was not made, because your turn has ended."
 
 
@@ -82,7 +82,7 @@ class Turn:
             self._tools.remind(words, served, cut_short=reason.startswith("max_"))
 
     def _require_no_trouble(self, reason: str, words: str) -> None:
-        """Codex gives its provider's error as its own last words."""
+        """Codex gives its provider's error as its own last line."""
         error = PROVIDER_ERROR.search(words)
         if error and (limit := limit_in(error[0], datetime.now().astimezone())):
             raise limit
@@ -197,26 +197,32 @@ class Turn:
     async def _stop(self) -> None:
         """An agent that does not stop in time is left busy, and its process is ended."""
         # Stopped before our answer arrives, it would tell its model that the call was refused.
-        await self._wind_down(lambda: self._transcript.awaits_a_result, SECONDS_TO_DELIVER)
+        async with _at_most(SECONDS_TO_DELIVER):
+            while self._transcript.awaits_a_result and not self._is_over:
+                await self._hear_and_refuse()
         if self._connection.program.forgets and self._agent.state.submission is not None:
-            await self._wind_down(lambda: True, SECONDS_TO_ANSWER)  # for its count of tokens
+            async with _at_most(SECONDS_TO_ANSWER):  # for its count of tokens
+                await self._hear_to_the_end()
         if not self._is_over:
-            await self._wind_down(lambda: True, SECONDS_TO_STOP, cancel=True)
+            async with _at_most(SECONDS_TO_STOP):
+                await self._connection.cancel()
+                await self._hear_to_the_end()
 
-    async def _wind_down(
-        self, waits: Callable[[], bool], seconds: float, cancel: bool = False
-    ) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                if cancel:
-                    await self._connection.cancel()
-                while waits() and not self._is_over:
-                    self._refuse_the_rest()
-                    self._receive(await self._connection.arrivals.get())
+    async def _hear_to_the_end(self) -> None:
+        while not self._is_over:
+            await self._hear_and_refuse()
 
-    def _refuse_the_rest(self) -> None:
+    async def _hear_and_refuse(self) -> None:
         while self._unanswered:
             if isinstance(request := self._unanswered.pop(), ServedCall):
                 request.reply(NOT_RUN, failed=True)
             else:
                 request.answer.set_result("cancelled")
+        self._receive(await self._connection.arrivals.get())
+
+
+@asynccontextmanager
+async def _at_most(seconds: float) -> AsyncIterator[None]:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            yield

@@ -7,10 +7,15 @@ from datetime import datetime, timedelta
 from dateutil import parser, tz
 
 UNSTATED_WAIT = timedelta(minutes=15)
+SHORTEST_WAIT = timedelta(seconds=5)
 _LIMIT = re.compile(
-    r"usage.?limit|hit your (\w+ )?limit|(hour|daily|weekly|session) limit reached|rate.?limit"
-    r"|quota will reset|exhausted your|resource.exhausted|out of (extra )?usage|status: 429",
+    r"usage[ _]limit|(hit|reached) your [\w ]*limit|(hour|daily|weekly|session) limit reached"
+    r"|rate[ _-]?limit(?!er)|quota will reset|exhausted your|resource.exhausted|status: 429"
+    r"|out of (extra )?usage|(requires|include) (extra )?usage|usage allocation",
     re.IGNORECASE,
+)
+_NEEDS_MONEY = re.compile(
+    r"usage credits|spend limit|add funds|admin|seat type|set to \$0|limit: 0\b", re.IGNORECASE
 )
 _AFTER = re.compile(r"(?:reset|retry|again) (?:after|in) ((?:[\d.]+ ?[dhms][a-z]*,? ?)+)")
 _AT = re.compile(r"(?i)(?:resets?(?: at)?|again at) ([\w ,:]*?\d ?[ap]m)(?: \(([\w/+-]+)\))?")
@@ -18,16 +23,22 @@ _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 
 class UsageLimit(Exception):
-    def __init__(self, until: datetime) -> None:
+    def __init__(self, words: str, until: datetime | None) -> None:
+        """With no `until`, waiting will not end it."""
+        super().__init__(words)
         self.until = until
 
 
 def limit_in(message: str, now: datetime) -> UsageLimit | None:
     """The programs say it only in words."""
-    return UsageLimit(_reset(message, now)) if _LIMIT.search(message) else None
+    if not _LIMIT.search(message):
+        return None
+    if "limit: 0" not in message and (stated := _stated_reset(message, now)):
+        return UsageLimit(message, max(stated, now + SHORTEST_WAIT))
+    return UsageLimit(message, None if _NEEDS_MONEY.search(message) else now + UNSTATED_WAIT)
 
 
-def _reset(message: str, now: datetime) -> datetime:
+def _stated_reset(message: str, now: datetime) -> datetime | None:
     with suppress(ValueError, OverflowError):
         if after := _AFTER.search(message):
             parts = re.findall(r"([\d.]+) ?(?!ms)([dhms])", after[1])
@@ -40,4 +51,4 @@ def _reset(message: str, now: datetime) -> datetime:
                 return stated
             if now - stated > UNSTATED_WAIT:  # otherwise the reset is only late
                 return stated + timedelta(days=1)
-    return now + UNSTATED_WAIT
+    return None

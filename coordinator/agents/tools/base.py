@@ -1,6 +1,6 @@
 """What a tool is: its arguments, its description for the model, and what it does."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,8 +11,6 @@ from coordinator.domain.session import events as ev
 from coordinator.models.calls import Abilities
 from coordinator.workspace.files import Files
 
-RunLoop = Callable[[Agent], Awaitable[dict[str, Any]]]
-
 
 @dataclass(frozen=True)
 class ToolContext:
@@ -21,7 +19,6 @@ class ToolContext:
     agent: Agent
     call: ToolCall
     conversation: Conversation
-    run_loop: RunLoop
 
     @property
     def abilities(self) -> Abilities:

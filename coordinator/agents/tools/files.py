@@ -72,9 +72,8 @@ class FileWriteTool(Tool):
         )
         await blocking(files.apply, change)
         size = f"+{change.added} -{change.removed}"
-        return await _with_instructions(
-            Result(f"Wrote {self.path} ({size}).", size), change.path, context
-        )
+        result = Result(f"Wrote {self.path} ({size}). {change.note}".strip(), size)
+        return await _with_instructions(result, change.path, context)
 
 
 class EditFile(FileWriteTool):

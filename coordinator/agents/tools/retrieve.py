@@ -28,10 +28,11 @@ class Retrieve(Tool):
             spec=replace(asker.spec, writable=False),
             brief_variables=brief_variables,
             validate=lambda found: citation_faults(found.citations, context.files.line_count),
-            preferred_model=None if asker.services.settings.model else asker.settings.model,
+            preferred_model=None,
+            inherits=asker.settings,
         )
         try:
-            found = Retrieval.model_validate(await context.run_loop(retriever))
+            found = Retrieval.model_validate(await asker.services.run_loop(retriever))
         except Stuck as stuck:
             if stuck.by_provider:
                 raise

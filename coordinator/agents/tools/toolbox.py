@@ -7,7 +7,7 @@ from coordinator.agents.agent import Agent
 from coordinator.agents.conversation import Conversation, ToolCall
 from coordinator.agents.permissions import Refused
 from coordinator.agents.submit import accepted, schema_of
-from coordinator.agents.tools.base import Offer, Result, RunLoop, Tool, ToolContext
+from coordinator.agents.tools.base import Offer, Result, Tool, ToolContext
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import first_line
 from coordinator.journal.logs import Mark
@@ -16,10 +16,8 @@ from coordinator.workspace.files import FileRefused
 
 
 class Toolbox:
-    def __init__(
-        self, agent: Agent, conversation: Conversation, run_loop: RunLoop, offers: Sequence[Offer]
-    ) -> None:
-        self._agent, self._conversation, self._run_loop = agent, conversation, run_loop
+    def __init__(self, agent: Agent, conversation: Conversation, offers: Sequence[Offer]) -> None:
+        self._agent, self._conversation = agent, conversation
         self._offers = {offer.name: offer for offer in offers}
         submit = {
             "name": agent.role.submit_tool,
@@ -42,7 +40,7 @@ class Toolbox:
                 summary = tool.summary if tool else ""
             finally:
                 agent.log.line(Mark.CALL, f"{call.name} {first_line(summary, 300)}")
-            use = ToolContext(agent, call, self._conversation, self._run_loop)
+            use = ToolContext(agent, call, self._conversation)
             result = await (tool.run(use) if tool else self._submit(call))
         except Refused as refusal:
             result = self._refused(refusal)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from rapidfuzz.distance import LCSseq
@@ -31,6 +31,7 @@ class Change:
     content: bytes
     added: int
     removed: int
+    note: str = ""  # for the model
 
 
 def edit(file: TextFile, old: str, new: str, room: int, everywhere: bool = False) -> Change:
@@ -38,7 +39,7 @@ def edit(file: TextFile, old: str, new: str, room: int, everywhere: bool = False
         raise FileRefused("Nothing changed: `old` is empty. Quote text to replace, or write_file.")
     sought, most = file.meant(old), None if everywhere else near_matches.MOST + 1
     spans = list(islice(_occurrences(sought, file.text), most))
-    if not spans:
+    if inexact := not spans:
         folded = sought.translate(_LOOK_ALIKES), file.text.translate(_LOOK_ALIKES)
         spans = list(islice(_occurrences(*folded), most))
     if not spans:
@@ -46,9 +47,10 @@ def edit(file: TextFile, old: str, new: str, room: int, everywhere: bool = False
     if len(spans) > 1 and not everywhere:
         raise FileRefused(near_matches.several(file, [start for start, _ in spans], room))
     change = _replace(file, spans, lambda found: _as_spelled(found, sought, file.meant(new)))
+    note = _how_it_differs(file.text[slice(*spans[0])], sought) if inexact else ""
     if not change.added and not change.removed:
-        raise FileRefused("Nothing changed: `old` and `new` are the same.")
-    return change
+        raise FileRefused(f"Nothing changed: `old` and `new` are the same. {note}".strip())
+    return replace(change, note=note)
 
 
 def write(file: TextFile, content: str) -> Change:
@@ -62,10 +64,21 @@ def _as_spelled(found: str, old: str, new: str) -> str:
     found, old = (text.replace("\r\n", "\n") for text in (found, old))
     if found == old or len(found) != len(old):
         return new
+    # An odd character that only the model had is not to spread to the lines that it adds.
+    plain = {ord(odd): has for odd, has in zip(old, found, strict=True) if odd not in found}
+    plain = {odd: has for odd, has in plain.items() if odd in _LOOK_ALIKES}
     return "".join(
-        found[op.src_start : op.src_end] if op.tag == "equal" else new[op.dest_start : op.dest_end]
+        found[op.src_start : op.src_end]
+        if op.tag == "equal"
+        else new[op.dest_start : op.dest_end].translate(plain)
         for op in LCSseq.opcodes(old, new)
     )
+
+
+def _how_it_differs(found: str, old: str) -> str:
+    pairs = zip(found.replace("\r\n", "\n"), old.replace("\r\n", "\n"), strict=False)
+    has, sent = next(((a, b) for a, b in pairs if a != b), ("", ""))
+    return f"The file has {has!a} where you sent {sent!a}, and keeps it. To change that, quote it."
 
 
 def _occurrences(old: str, text: str) -> Iterator[tuple[int, int]]:

@@ -31,15 +31,22 @@ def no_match(file: TextFile, old: str, room: int) -> str:
         return f"{problem} Nothing there is like it: read the file again."
     return (
         f"{problem} Copy it exactly, with its spaces and tabs and without line numbers. "
-        f"{_difference(file.shown[starts[0] - 1 :], wanted, starts[0])}"
+        f"{_difference(file.shown, wanted, starts[0])}"
         f"Nearest:\n{_excerpts(file, starts, len(wanted), room)}"
     )
 
 
 def _difference(lines: list[str], wanted: list[str], first: int) -> str:
     """The first line that differs, with every character spelled out."""
-    for number, (has, sent) in enumerate(zip(map(bare, lines), map(bare, wanted), strict=False)):
-        if sent != has and not (number in (0, len(wanted) - 1) and sent in has):
+    wanted = [bare(line) for line in wanted]
+    # The nearest passage may begin a line or two off.
+    around = (n for n in (first, first - 1, first + 1, first - 2, first + 2) if 0 < n <= len(lines))
+    first = next((n for n in around if bare(lines[n - 1]) == wanted[0]), first)
+    lines = [bare(line) for line in lines[first - 1 : first - 1 + len(wanted)]]
+    for number, (has, sent) in enumerate(zip(lines, wanted, strict=False)):
+        opens, closes = number == 0, number == len(wanted) - 1
+        is_part = (opens and has.endswith(sent)) or (closes and has.startswith(sent))
+        if sent != has and not is_part:
             same = len(
                 list(takewhile(lambda pair: pair[0] == pair[1], zip(has, sent, strict=False)))
             )

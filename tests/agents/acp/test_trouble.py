@@ -4,6 +4,7 @@ import pytest
 
 from coordinator.agents.acp import turn
 from coordinator.domain.session import events as ev
+from coordinator.settings.layers import load_settings
 from tests.support.outside import FINISHES, SUBMITS, add_agent, calls, runs, writes
 
 
@@ -52,6 +53,38 @@ async def test_a_missing_program_says_how_to_get_it(team, fake_agent, name, word
     add_agent("gemini", command=[str(team.root / "gemini")])
     await fake_agent.work(agent=name)
     assert words in fake_agent.failure
+
+
+async def test_a_429_in_the_agents_last_words_is_a_pause(team, fake_agent):
+    fake_agent.script([["say", "Warning: slow.\n\nexceeded retry limit, last status: 429\n"]])
+    fake_agent.start()
+    async with team.engine("plan"):
+        await team.until(lambda: team.events(ev.ModelRetried))
+
+    assert team.events(ev.ModelRetried)[0].rate_limited and not team.session.requests()
+
+
+async def test_a_limit_that_needs_money_is_put_to_the_person(team, fake_agent):
+    await fake_agent.work([["fail", -32603, "You're out of usage credits."]], FINISHES)
+    assert "out of usage credits" in fake_agent.failure
+    team.answer("failure", "approve")
+    await team.run()
+    assert team.waiting("patch")
+
+
+async def test_the_fallback_takes_over_and_the_limited_agent_is_not_started_again(team, fake_agent):
+    limited = [["fail", -32603, "You've hit your usage limit. Try again in 3h."]]
+    command = load_settings(team.repo.path).agents["puppet"].model_dump()
+    await fake_agent.work(limited, FINISHES, fallback_agent="spare", agents={"spare": command})
+
+    assert team.waiting("patch")
+    assert [agent.model for agent in team.state.agents.values()] == ["spare", "spare"]
+    assert all("so spare takes over" in each.cause for each in team.events(ev.ModelRetried))
+
+
+async def test_an_error_that_the_agent_only_quotes_is_not_its_providers(team, fake_agent):
+    await fake_agent.work([["say", 'It prints\n{"error": "no tax"}\nand I will fix it.']], FINISHES)
+    assert team.waiting("patch")
 
 
 async def test_a_program_that_never_greets_is_given_up(team, fake_agent):

@@ -128,6 +128,26 @@ def test_a_senseless_edit_is_refused(files, old, new, reason):
         files.plan_edit("README.md", old, new)
 
 
+def test_a_look_alike_is_pointed_out_and_does_not_spread():
+    file = TextFile.decode("f", "a = \u201c1\u201d\n".encode(), Masker())
+    change = edit.edit(file, "a\u00a0= ", "b\u00a0= 2\na\u00a0= ", 2000)
+    assert change.content.decode() == "b = 2\na = \u201c1\u201d\n"
+    with pytest.raises(FileRefused, match=r"has '\\u201c' where you sent '\"'"):
+        edit.edit(file, 'a = "1"', 'a = "1"', 2000)
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "said"),
+    [
+        (b"def f():\n    return 1\n", "def f():\n  return 1", "Line 2 has '    return 1' where"),
+        (b"one\n\ntwo\nthree\n", "one\ntwo\nthree", "Line 2 has '' where you sent 'two'"),
+    ],
+)
+def test_the_exact_difference_is_named(text, old, said):
+    with pytest.raises(FileRefused, match=said):
+        edited(text, old, "")
+
+
 def test_text_around_a_masked_secret_can_be_edited(files, root):
     (root / "a.cfg").write_text(f"key = {SECRET}  # old\n")
     line = files.read("a.cfg").removeprefix("1\t")

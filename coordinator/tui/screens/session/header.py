@@ -55,7 +55,8 @@ def _model(state: State) -> Content:
 
 
 def _budget(state: State) -> str:
-    if state.usage.unpriced_calls:
+    is_outside = any(agent.outside_session for agent in state.agents.values())
+    if state.usage.unpriced_calls or (is_outside and not state.usage.priced_usd):
         return f"{tokens(state.usage.tokens)} of {tokens(state.budget_tokens)} tokens"
     return f"{spent(state.usage) or '$0.00'} of ${state.budget_usd:,.2f}".removesuffix(".00")
 

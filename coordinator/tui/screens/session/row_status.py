@@ -1,5 +1,6 @@
 """How each row of the graph stands. A row is a task, or else is named after its log."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from coordinator.domain.lifecycle.schedule import merge_queue
 from coordinator.domain.lifecycle.stack import directly_under
 from coordinator.domain.lifecycle.status import task_statuses, why_waiting
 from coordinator.domain.session.graph import blocked
-from coordinator.domain.session.state import TaskState
+from coordinator.domain.session.state import AgentState, TaskState
 from coordinator.domain.text import first_line, listing
 from coordinator.domain.usage import Usage
 from coordinator.journal.logs import BRANCH_LOG, PLANNER_LOG, REPORTER_LOG
@@ -63,9 +64,9 @@ class RowStatuses:
         words: str = "paused" if task.paused else "answered" if status == "waiting" else status
         if status == "waiting" and task.phase == "queued" and not task.paused:
             glyph, words = IDLE, "approved"
-        limits = (a.limited_until for a in self.state.agents.values() if a.task == task.id)
-        if task.under_way and (until := max(limits, default=0)) > self.live.now:
-            glyph, words = PAUSED, f"limit until {datetime.fromtimestamp(until):%H:%M}"
+        agents = (agent for agent in self.state.agents.values() if agent.task == task.id)
+        if task.under_way and (limit := self._limit(agents)):
+            glyph, words = PAUSED, limit
         if task.id in self.state.undoing:
             glyph, words = BUSY, "undoing"
         seconds = round((task.ended_at or self.live.now) - task.started_at)
@@ -93,8 +94,17 @@ class RowStatuses:
         return RowStatus(IDLE, "reporter", "waits for the tasks")
 
     def _agent(self, role: str, glyph: Glyph, words: str) -> RowStatus:
-        spent = (agent.usage for agent in self.state.agents.values() if agent.role == role)
-        return RowStatus(glyph, role, words, usage=sum(spent, Usage()))
+        agents = [agent for agent in self.state.agents.values() if agent.role == role]
+        if glyph == BUSY and (limit := self._limit(agents)):
+            glyph, words = PAUSED, limit
+        return RowStatus(glyph, role, words, usage=sum((a.usage for a in agents), Usage()))
+
+    def _limit(self, agents: Iterable[AgentState]) -> str | None:
+        until = max((agent.limited_until for agent in agents), default=0)
+        if until <= self.live.now:
+            return None
+        time, now = datetime.fromtimestamp(until), datetime.fromtimestamp(self.live.now)
+        return f"limit until {time:{'%H:%M' if time.date() == now.date() else '%a %H:%M'}}"
 
     def _branch(self) -> RowStatus:
         state = self.state
