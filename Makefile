@@ -59,7 +59,7 @@ $(AGENTS): Makefile | $(READY)
 	touch $@
 
 $(RUNNERS): Makefile | $(READY)
-	$(NPM_INSTALL) $(@D) ava@6 c8@10 jest@29 mocha@10 tape@5 vitest@3
+	$(NPM_INSTALL) $(@D) ava@6 c8@10 jest@29 mocha@10 nyc@17 tape@5 vitest@3
 	touch $@
 
 $(READY): pyproject.toml constraints.txt

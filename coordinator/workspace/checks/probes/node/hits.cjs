@@ -22,6 +22,8 @@ module.exports = (scripts, sourceOf) =>
     })
 
 function ofChangedFile(name, script, sourceOf) {
+  const counted = (globalThis.__coverage__ || {})[absolute(name)]
+  if (counted && !counted.inputSourceMap && /js$/.test(name)) return [fromIstanbul(name, counted)]
   const text = read(name)
   const isPlain = /js$/.test(name) && script.functions[0].ranges[0].endOffset === text.length
   const source = isPlain ? text : sourceOf(script) || ''
@@ -31,6 +33,19 @@ function ofChangedFile(name, script, sourceOf) {
   const map = sourceMap(name, source)
   if (!map) return [{ path: name, measured: false }]
   return [{ path: name }, ...count(script, source, 0, through(map, () => name))]
+}
+
+// nyc rewrites a file beyond recognition, and counts its statements itself.
+function fromIstanbul(name, { statementMap, s: counts }) {
+  const ran = new Map()
+  const statements = Object.entries(statementMap)
+  // They come in the order of the text, so an inner statement overrides the one around it.
+  for (const [id, { start, end }] of statements) {
+    for (let line = start.line; line <= end.line; line++) ran.set(line, counts[id] > 0)
+  }
+  for (const [id, { start }] of statements) if (counts[id]) ran.set(start.line, true)
+  const lines = (state) => [...ran.keys()].filter((line) => ran.get(line) === state)
+  return { path: name, ran: lines(true), missed: lines(false) }
 }
 
 // It may have been built from a changed file.

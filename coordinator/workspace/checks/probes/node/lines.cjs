@@ -3,9 +3,11 @@
 const fs = require('fs')
 const inspector = require('inspector')
 const path = require('path')
-const { threadId } = require('worker_threads')
+const { BroadcastChannel, Worker, isMainThread, threadId } = require('worker_threads')
 const report = require('./report.cjs')
 
+const CHANNEL = 'check-lines'
+const MILLISECONDS_TO_SAVE = 5000
 const { appendFileSync, readdirSync, readFileSync, writeFileSync } = fs // tests may mock them
 
 function start() {
@@ -55,7 +57,8 @@ function start() {
     counting = false
   }
   process.on('exit', finish)
-  if (process.send && /tinypool|\/vitest\//.test(process.argv[1])) finishOnTermination(finish)
+  if (!isMainThread) finishWhenAsked(finish)
+  else if (process.send && /tinypool|\/vitest\//.test(process.argv[1])) finishOnTermination(finish)
 }
 
 function takeShared(folder) {
@@ -65,7 +68,7 @@ function takeShared(folder) {
   return names.flatMap((name) => JSON.parse(readFileSync(path.join(folder, name), 'utf8')).result)
 }
 
-// That is how Vitest ends its workers.
+// That is how Vitest ends the workers that are processes.
 function finishOnTermination(finish) {
   const kill = process.kill.bind(process)
   process.once('SIGTERM', () => {
@@ -74,4 +77,30 @@ function finishOnTermination(finish) {
   })
 }
 
-module.exports = { start }
+// A thread is ended with no warning, so the main thread gives it one.
+function warnThreads() {
+  const terminate = Worker.prototype.terminate
+  Worker.prototype.terminate = async function () {
+    if (this.threadId < 0) return terminate.call(this) // it has ended already
+    const channel = new BroadcastChannel(`${CHANNEL}-${this.threadId}`)
+    await new Promise((resolve) => {
+      channel.onmessage = resolve
+      channel.postMessage('finish')
+      setTimeout(resolve, MILLISECONDS_TO_SAVE).unref()
+    })
+    channel.close()
+    return terminate.call(this)
+  }
+}
+
+function finishWhenAsked(finish) {
+  if (!BroadcastChannel) return // before Node 16
+  const channel = new BroadcastChannel(`${CHANNEL}-${threadId}`)
+  channel.onmessage = () => {
+    finish()
+    channel.postMessage('done')
+  }
+  channel.unref()
+}
+
+module.exports = { start, warnThreads }

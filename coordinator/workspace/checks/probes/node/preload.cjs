@@ -20,7 +20,7 @@ const LIBRARIES = [
 ]
 
 // Processes that run no code of the project's, and that coverage would only slow.
-const TOOLS = /\/(npm|corepack|yarn|pnpm|typescript|eslint|prettier|standard|xo|nyc|c8|rollup|webpack)\/(bin|dist)\/|\/vitest\.mjs$|\/yarn-[\d.]+\.c?js$/
+const TOOLS = /\/(npm|corepack|yarn|pnpm|typescript|eslint|prettier|standard|xo|nyc|c8|rollup|webpack)\/(bin|dist)\/|\/yarn-[\d.]+\.c?js$/
 
 const script = process.argv[1] || ''
 const program = fs.existsSync(script) ? fs.realpathSync(script) : script
@@ -46,6 +46,7 @@ if (isMainThread && report.isOutermost()) {
   hookProgram()
   hookLibraries()
 }
-if (process.env.CHECK_NODE_LINES && !TOOLS.test(program) && !process.execArgv.includes('--test')) {
-  require('./lines.cjs').start()
+if (process.env.CHECK_NODE_LINES && !process.execArgv.includes('--test')) {
+  if (program.endsWith('/vitest.mjs')) require('./lines.cjs').warnThreads()
+  else if (!TOOLS.test(program)) require('./lines.cjs').start()
 }
