@@ -162,7 +162,7 @@ async def test_commit_hooks_run_as_a_check_in_the_sandbox_and_never_outside_it(t
 
 
 async def test_a_hook_that_fails_before_any_patch_is_named_and_can_be_left_out(team):
-    team.repo.hook("pre-commit", "no-such-linter")
+    team.repo.hook("pre-commit", "git diff --cached --quiet || no-such-linter")
     team.plans(one_file("tax"))
     await team.run(*EVERYTHING)
     assert "no-such-linter" in team.waiting("failure").reasons[0] and not team.asked("executor")

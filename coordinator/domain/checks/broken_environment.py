@@ -73,6 +73,17 @@ def _crate(name: str) -> Fault:
     return Fault(f"{what} is not downloaded. Set `setup` to `cargo fetch`.")
 
 
+def _variable(name: str) -> Fault:
+    return Fault(
+        f"The checks need the variable {name}. One that holds a secret is kept from them unless "
+        "you list it under `pass_env`."
+    )
+
+
+def _password(_: str) -> Fault:
+    return _variable("with the database's password")
+
+
 def _port(_: str) -> Fault:
     return Fault(
         "A port that the checks need is in use. Free it, or have the tests pick their own."
@@ -96,8 +107,12 @@ def _network(_: str) -> Fault:
 
 # Each is anchored to the error's own line, since a traceback also quotes the source around it.
 _ERROR = r"^(?![ >]  )[^\n]{0,300}?"
-_SHELL = r"^(?:\S*/)?(?:(?:ba|da|z)?sh|env|g?make(?:\[\d+\])?|\S+\.sh): (?:(?:line )?\d+: )?"
+_SHELL = (
+    r"^(?:\S*/)?(?:(?:ba|da|z)?sh|env|g?make(?:\[\d+\])?|\S+\.sh|.*/(?:pre-commit|commit-msg))"
+    r": (?:(?:line )?\d+: )?"
+)
 _MISSING = r"(?:(?:[Cc]ommand )?not found|No such file or directory)$"
+_SECRET = r"\b(?P<name>[A-Z\d_]*(?:_UR[LI]|_DSN|PASSWORD|_SECRET|_KEY|_TOKEN))\b"
 _SIGNS: list[tuple[re.Pattern[str], Callable[[str], Fault]]] = [
     (re.compile(pattern, re.MULTILINE), explain)
     for pattern, explain in [
@@ -113,6 +128,10 @@ _SIGNS: list[tuple[re.Pattern[str], Callable[[str], Fault]]] = [
         (r"(?P<name>\b[\w./-]{1,200})@\S{1,80}: module lookup disabled", _go_module),
         (r"^error: no matching package named `(?P<name>[\w-]+)`", _crate),
         (r"attempting to make an HTTP request, but --offline was specified", _crate),
+        (r"^Executable `(?P<name>[^`\n]+)` not found", _command),
+        (rf"{_ERROR}(?:KeyError: '|[Vv]ariable not found: ){_SECRET}", _variable),
+        (rf"{_ERROR}{_SECRET}\W*(?:\w+ ){{0,3}}(?:not set|must be set|is required)", _variable),
+        (rf"{_ERROR}no password supplied", _password),
         (rf"{_ERROR}[Aa]ddress already in use", _port),
         (rf"{_ERROR}[Rr]ead-only file system", _read_only),
         (

@@ -1,11 +1,14 @@
 """The checks on the starting commit, before any patch is held against them."""
 
 import re
+from collections import Counter
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from coordinator.domain.checks.broken_environment import Fault, diagnose
 from coordinator.domain.checks.excerpt import excerpt
 from coordinator.domain.checks.hooks import failing_without_a_patch
+from coordinator.domain.checks.results import CheckResult
 from coordinator.domain.patches.scope import outside
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import FailureRequest, Job
@@ -16,9 +19,11 @@ from coordinator.engine.checks.worktree_pool import SetupFailed
 from coordinator.engine.context import SessionContext
 from coordinator.engine.jobs.find_checks import find_checks
 from coordinator.journal.logs import BRANCH_LOG
+from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.threads import blocking
 
 NOT_EXECUTABLE = 126
+SAMPLED_KINDS = 8
 FROZEN = "A change to `check`, `setup` or `copy` takes a new session."
 ADVICE = f"Fix it and approve to check again, or reply to go on anyway. {FROZEN}"
 SETUP_ADVICE = f"Fix it and approve to try again. {FROZEN}"
@@ -60,12 +65,30 @@ async def baseline(ctx: SessionContext, job: Job) -> None:
 
 
 async def _try_hooks(ctx: SessionContext) -> None:
-    """As if the starting commit were made again, with nothing staged."""
+    """As if the starting commit were made again. Many hooks do nothing until a file is staged."""
     base = ctx.state.start.base
-    if hooks := await ctx.checks.hooks(base, await blocking(ctx.repository.message, base)):
-        run = CheckRun(base, base, (), hooks=hooks)
-        checked = await ctx.checks.checker.run(run, ctx.log(BRANCH_LOG))
-        ctx.record(ev.HooksTried(failing=failing_without_a_patch(checked.results)))
+    if not (hooks := await ctx.checks.hooks(base, await blocking(ctx.repository.message, base))):
+        return
+
+    async def failing_on(parent: str) -> list[CheckResult]:
+        run = CheckRun(base, base, (), hooks=replace(hooks, parent=parent))
+        return failing_without_a_patch(
+            (await ctx.checks.checker.run(run, ctx.log(BRANCH_LOG))).results
+        )
+
+    failing = await failing_on(await blocking(_without_a_sample, ctx.repository, base))
+    if not all(diagnose([hook]) for hook in failing):  # it may only dislike those files
+        failing = await failing_on(base)
+    ctx.record(ev.HooksTried(failing=failing))
+
+
+def _without_a_sample(repository: Repository, commit: str) -> str:
+    """A commit that lacks one file of each of the commonest kinds."""
+    paths = {path: PurePosixPath(path).suffix for path in repository.files(commit)}
+    one_of = {kind: path for path, kind in paths.items()}
+    sample = [one_of[kind] for kind, _ in Counter(paths.values()).most_common(SAMPLED_KINDS)]
+    tree = repository.overlay(commit, repository.empty_commit(), sample)
+    return repository.commit(tree, [commit], "Without some files")
 
 
 def _will_be_fixed(state: State, fault: Fault) -> bool:

@@ -1,21 +1,17 @@
 """Putting together what the runners of one check saw of the changed files."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 from coordinator.domain.checks.code_lines import code_lines
 from coordinator.domain.checks.results import FileCoverage
-from coordinator.workspace.checks.runners.base import Run, Runner, UnreadableReport, inside, walk
+from coordinator.workspace.checks.built import COMPILED, was_built
+from coordinator.workspace.checks.runners.base import Run, Runner, UnreadableReport, inside
 from coordinator.workspace.checks.runners.coverage_files import CoverageFiles
 from coordinator.workspace.checks.runners.hits import Hits
-
-COMPILED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".rs", ".go", ".java", ".kt")
-BUILT = (".o", ".a", ".so", ".dylib", ".node", ".wasm", ".rlib", ".rmeta", ".class", ".jar")
 
 
 @dataclass
@@ -44,7 +40,7 @@ def measure(
         if seen[path]:
             measured.coverage[path] = _coverage(run, path, seen[path], tests)
         instead = next((hits.instead for hits in seen[path] if hits.instead), None)
-        if any(hits.loaded for hits in seen[path]) or _was_built(run, path, active):
+        if any(hits.loaded for hits in seen[path]) or was_built(run, path, active):
             measured.loaded.append(path)
         elif instead:
             measured.not_loaded[path] = f"the tests loaded {instead} in place of {path}"
@@ -70,23 +66,3 @@ def _coverage(run: Run, path: str, seen: list[Hits], tests: Collection[str]) -> 
         missed=sorted(missed),
         tests={line: sorted(by) for line, by in ran_by.items() if all(n in tests for n in by)},
     )
-
-
-def _was_built(run: Run, path: str, active: Sequence[Runner]) -> bool:
-    """By a runner that compiles as it tests, or else by whatever left a newer build behind."""
-    if not path.endswith(COMPILED):
-        return False
-    if any(path.endswith(runner.compiles) for runner in active):
-        return True
-    written = (run.worktree / path).stat().st_mtime_ns
-    files = (Path(parent, name) for parent, _, names in walk(run.worktree) for name in names)
-    return any(file.lstat().st_mtime_ns > written and _is_build_output(file) for file in files)
-
-
-def _is_build_output(file: Path) -> bool:
-    if file.suffix in BUILT:
-        return True
-    if file.suffix not in ("", ".out") or not file.is_file() or not os.access(file, os.X_OK):
-        return False
-    with file.open("rb") as program:
-        return program.read(2) != b"#!"

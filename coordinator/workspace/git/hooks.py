@@ -63,7 +63,7 @@ def _provide(repository: Repository, source: Path, commit: str, scratch: Path) -
     """Copy what the sandbox may not see, and say where the hooks will be."""
     root, shared = repository.location.root, repository.location.git_dir
     if source.is_relative_to(shared) or not source.is_relative_to(root):
-        return str(shutil.copytree(source, scratch / "hooks", ignore_dangling_symlinks=True))
+        return str(shutil.copytree(source, scratch / "hooks", ignore=_dangling))
     # Hooks in the checkout find their helpers by relative paths, so they run from the same place.
     tracked = repository.files(commit)
     for file in (*source.glob("*"), *source.glob("_/*")):  # husky keeps its own files in _
@@ -72,6 +72,11 @@ def _provide(repository: Repository, source: Path, commit: str, scratch: Path) -
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(file, copy)
     return f"./{source.relative_to(root)}"
+
+
+def _dangling(folder: str, names: list[str]) -> list[str]:
+    """copytree's own option resolves a relative link from the wrong folder."""
+    return [name for name in names if not Path(folder, name).exists()]
 
 
 def _borrow_git_dir(repository: Repository, git_dir: Path, head: str) -> None:

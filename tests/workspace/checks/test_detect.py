@@ -47,7 +47,30 @@ def committed(tmp_path, files):
             [f"python3 setup.py -q build_ext --inplace --force && {PYTEST}"],
             None,
         ),
+        (
+            {"shop/tests.py": "def test_a(): ...", "test_b.py": "def test_b(): ..."},
+            [f"{PYTEST} -o 'python_files=test_*.py *_test.py test.py tests.py'"],
+            None,
+        ),
+        (
+            {"pyproject.toml": "[tool.uv.workspace]", "uv.lock": "", "a/setup.py": ""}
+            | {"a/test_a.py": ""},
+            [f"(cd a && {PYTEST})"],
+            "uv sync --frozen --all-packages",
+        ),
         ({"package.json": NODE}, ["npm test"], NPM_INSTALL),
+        ({"package.json": package(test="a", postinstall="husky")}, ["npm test"], NPM_INSTALL),
+        (
+            {"package.json": package(test="jest", postinstall="prisma generate")},
+            ["npm run postinstall && npm test"],
+            NPM_INSTALL,
+        ),
+        (
+            {"package.json": '{"workspaces": ["libs/*", "examples/*"]}'}
+            | dict.fromkeys(["libs/build/package.json", "examples/a/package.json"], NODE),
+            ["(cd libs/build && npm test)"],
+            NPM_INSTALL,
+        ),
         ({"package.json": package(dependencies={}, test="node --test")}, ["npm test"], None),
         ({"package.json": NODE, "package-lock.json": ""}, ["npm test"], "npm ci --prefer-offline"),
         ({"package.json": NODE, "yarn.lock": ""}, ["yarn test"], "yarn install --frozen-lockfile"),
@@ -84,7 +107,7 @@ def committed(tmp_path, files):
     ],
 )
 def test_the_first_guess_follows_from_the_files(tmp_path, monkeypatch, files, check, setup):
-    monkeypatch.setattr("shutil.which", lambda name: name in ("git", "yarn") and name)
+    monkeypatch.setattr("shutil.which", lambda name: name in ("git", "yarn", "uv") and name)
     repo = Repo.create(tmp_path / "project", files)
     assert detect(repo.path) == Recipe(check=check, setup=setup)
 

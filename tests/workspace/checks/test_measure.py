@@ -1,8 +1,9 @@
 import pytest
 
-from coordinator.domain.checks.coverage import with_coverage
+from coordinator.domain.checks.coverage import changed_code, with_coverage
 from coordinator.domain.checks.evidence import weigh
 from tests.support.checks import PYTEST, PYTHON, needs
+from tests.support.diffs import changed
 
 TAX = '''"""Rates."""
 from __future__ import annotations
@@ -86,26 +87,59 @@ async def test_a_compiled_file_that_no_check_built_is_not_verified(project):
 
 
 @pytest.mark.parametrize(
+    ("command", "built", "left_out", "others"),
+    [
+        (
+            "cargo test --offline --lib",
+            {"src/lib.rs": '#[cfg(feature = "more")]\nmod more;\n#[test]\nfn a() {}\n'},
+            "src/more.rs",
+            {"Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n[features]\nmore = []\n'},
+        ),
+        (
+            f"cc -MD -c a.c && {PYTEST}",
+            {"a.c": "int a;\n"},
+            "b.c",
+            {"test_a.py": "def test_a(): 1"},
+        ),
+    ],
+)
+async def test_the_compilers_own_list_says_which_files_it_built(
+    project, command, built, left_out, others
+):
+    needs(command.split()[0])
+    evidence, _ = await evidence_of(project, built | {left_out: "not code\n"}, others, command)
+    assert evidence.not_loaded == [f"no check built {left_out}"]
+
+
+async def test_a_script_or_a_query_is_not_implied_to_have_run(project):
+    files = [changed(path, None, "1\n").diff for path in ("bin/deploy", "a.sql", "README")]
+    assert list(changed_code(files)) == ["bin/deploy", "a.sql"]
+
+
+@pytest.mark.parametrize(
     ("command", "header"),
     [
         ("node --test", "const { it } = require('node:test')"),
         ("jest", ""),
         ("c8 --check-coverage --lines 50 mocha tax.test.js", ""),
+        ("nyc mocha --timeout 0 tax.test.js", ""),
     ],
 )
 async def test_javascript_lines_come_from_v8(project, command, header):
-    project.needs_packages("jest", "c8", "mocha")
+    project.needs_packages("jest", "c8", "nyc", "mocha")
     test = f"{header}\nit('toys', () => {{ require('./tax').rate('toys') }})"
     others = {"package.json": "{}", "tax.test.js": test}
     evidence, _ = await evidence_of(project, {"tax.js": TAX_JS}, others, command)
     assert evidence.untested == {"tax.js": [4]}
 
 
-async def test_typescript_lines_come_through_source_maps(project):
+@pytest.mark.parametrize("pool", ["forks", "threads"])
+async def test_typescript_lines_come_through_source_maps(project, pool):
     project.needs_packages("vitest")
     test = "import { rate } from './tax'\nit('toys', () => { rate('toys') })"
     others = {"package.json": "{}", "tax.test.ts": test}
-    evidence, _ = await evidence_of(project, {"tax.ts": TAX_TS}, others, "vitest run --globals")
+    command = f"vitest run --globals --pool={pool}"
+    evidence, _ = await evidence_of(project, {"tax.ts": TAX_TS}, others, command)
     assert evidence.untested == {"tax.ts": [6]}
 
 

@@ -37,6 +37,13 @@ def test_hooks_see_the_staged_patch_and_the_message(repo, run_hooks, script):
     assert run_hooks({"new.txt": "done\n"}, "Wrong") == [0, 1]
 
 
+def test_a_hook_may_be_a_relative_link(repo, run_hooks, script):
+    script(repo.path / "lint", NO_TODO)
+    (repo.path / ".git/hooks").mkdir()
+    (repo.path / ".git/hooks/pre-commit").symlink_to("../../lint")
+    assert run_hooks({"new.txt": "TODO\n"}) == [1]
+
+
 def test_a_hook_can_write_without_touching_the_real_git_directory(repo, run_hooks, script):
     body = "set -e; git diff --quiet trunk HEAD; echo x > x; git add x; git stash -q; git tag t"
     script(repo.path / ".git/hooks/pre-commit", body)

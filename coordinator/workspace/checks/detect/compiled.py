@@ -7,6 +7,7 @@ from coordinator.domain.checks.projects import Project
 from coordinator.workspace.checks.detect.folder import Folder, outermost
 
 GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+_FETCH_INTO_HOME = '-DFETCHCONTENT_BASE_DIR="$HOME/fetched"'  # which is kept, unlike the build
 _CMAKE_TESTS = re.compile(r"(?i)\b(enable_testing|add_test)\s*\(|include\s*\(\s*CTest")
 _CMAKE_TESTS_OFF = re.compile(
     r"(?i)\boption\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_(?:\w+_)?TEST(?:S|ING)?|[A-Z\d]+_TESTS?)"
@@ -44,7 +45,11 @@ def jvm(root: Folder) -> Iterator[Project]:
             ]
         if folder.has(*GRADLE_FILES):
             tools += [
-                (f"{gradle} --offline --no-daemon test", f"{gradle} --no-daemon test")
+                (
+                    f"{gradle} --offline --no-daemon test",
+                    # A test that already fails is no failure of the setup.
+                    f"({gradle} --no-daemon test --continue || {gradle} --no-daemon testClasses)",
+                )
                 for gradle in _programs(folder, "gradle")
             ]
         recipes = [folder.recipe(check) for check, _ in tools]
@@ -59,8 +64,13 @@ def cmake(root: Folder) -> Iterator[Project]:
         build = "build-tests" if folder.matching("build(/.*)?") else "build"
         switches = "".join(f" -D{name}=ON" for name in sorted({*_CMAKE_TESTS_OFF.findall(lists)}))
         test = f"cmake --build {build} -j 4 && ctest --test-dir {build} --output-on-failure"
-        checks = dict.fromkeys(f"cmake -B {build}{each} && {test}" for each in (switches, ""))
-        yield folder.project("C", map(folder.recipe, checks))
+        configures = dict.fromkeys(f"cmake -B {build}{each}" for each in (switches, ""))
+        recipes = [folder.recipe(f"{configure} && {test}") for configure in configures]
+        if "FetchContent" in lists:
+            fetch = f"cmake -B {build}{switches} {_FETCH_INTO_HOME}"
+            check = f"{fetch} -DFETCHCONTENT_FULLY_DISCONNECTED=ON && {test}"
+            recipes.insert(0, folder.recipe(check, fetch))
+        yield folder.project("C", recipes)
 
 
 def _programs(folder: Folder, name: str) -> list[str]:

@@ -1,5 +1,6 @@
 """JavaScript and TypeScript, with npm, pnpm, Yarn or Bun."""
 
+import posixpath
 import re
 import shlex
 import shutil
@@ -7,12 +8,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from coordinator.domain.checks.projects import Project, Recipe
-from coordinator.workspace.checks.detect.folder import Folder
+from coordinator.workspace.checks.detect.folder import ASIDE, Folder
 
 MANIFEST = "package.json"
 _FROM_THE_CACHE = "--prefer-offline"  # or npm may ask the registry again in every worktree
 _TEST_SCRIPT = re.compile(r"(tests?|unit|spec|jest|mocha|vitest)([:_-].+)?")
 _OTHER_PURPOSE = re.compile(r"watch|debug|update|browser|e2e|lint|format|type|bench|size|:ui")
+_ONLY_INSTALLS = re.compile(
+    r"((npx )?(husky|patch-package|simple-git-hooks|lefthook|opencollective|echo|playwright"
+    r"|npm (ci|install))\b[^&]*(&& *)?)+"
+)
+_LISTED = re.compile(r"""(?m)^\s*- ['"]?([^'"\s]+)""")
 
 
 class Installer(NamedTuple):
@@ -23,6 +29,8 @@ class Installer(NamedTuple):
 def find(root: Folder) -> Iterator[Project]:
     folders = root.holding(MANIFEST)
     workspaces = [folder for folder in folders if _is_workspace(folder)]
+    members = {path for workspace in workspaces for path in _members(workspace)}
+    folders += map(root.at, sorted(members - {folder.path for folder in folders}))
     for folder in folders:
         top = next((each for each in workspaces if each.contains(folder)), folder)
         if _test_scripts(folder) and (top is folder or "test" not in _test_scripts(top)):
@@ -38,6 +46,8 @@ def _recipes(folder: Folder, top: Folder) -> Iterator[Recipe]:
         builds = ["", *(f"{build} && " for build in _builds(program, folder, top))]
         if folder.matching(r"dist/.*\.[cm]?js"):  # a committed build would hide a change
             builds.reverse()
+        if generate := _generated_on_install(program, folder, top):
+            builds = [*(generate + build for build in builds), *builds]
         for test in [first, *others[:3]]:
             for build in builds:
                 yield Recipe(
@@ -89,6 +99,31 @@ def _builds(program: str, folder: Folder, top: Folder) -> list[str]:
         return []
     everywhere = {"npm": "npm run build --workspaces --if-present", "pnpm": "pnpm -r run build"}
     return [top.command(everywhere[program])] if program in everywhere else []
+
+
+def _generated_on_install(program: str, folder: Folder, top: Folder) -> str:
+    """An install is reused while the manifests stand, but its scripts may read any file."""
+    steps = []
+    for place in {place.path: place for place in (top, folder)}.values():
+        scripts = _scripts(place)
+        if place.has("binding.gyp") and "install" not in scripts:
+            steps.append(place.command(f"{program} rebuild"))
+        for script in ("install", "postinstall"):
+            if script in scripts and not _ONLY_INSTALLS.fullmatch(scripts[script]):
+                steps.append(place.command(_run(program, script)))
+    return "".join(f"{step} && " for step in steps)
+
+
+def _members(workspace: Folder) -> Iterator[str]:
+    """A package may be called `build` or `testing`, which elsewhere marks no project."""
+    declared = workspace.table(MANIFEST).get("workspaces") or []
+    globs = declared.get("packages", []) if isinstance(declared, dict) else declared
+    globs = [*globs, *_LISTED.findall(workspace.text("pnpm-workspace.yaml"))]
+    for glob in (posixpath.normpath(str(glob)) for glob in globs):
+        if not ASIDE.search(glob):
+            pattern = re.sub(r"(\\\*)+", "[^/]+", re.escape(f"{glob}/{MANIFEST}"))
+            paths = map(posixpath.dirname, workspace.matching(pattern))
+            yield from (posixpath.join(workspace.path, path) for path in paths)
 
 
 def _run(program: str, script: str) -> str:

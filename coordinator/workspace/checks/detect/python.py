@@ -15,6 +15,7 @@ CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml"
 TEST_FILE = r"(.*/)?(test_[^/]*|[^/]*_test|tests?)\.py"
 FOR_TESTS = ("test", "tests", "testing", "dev")  # the names of extras and dependency groups
 SAMPLED_TESTS = 200
+UV_WORKSPACE = "uv sync --frozen --all-packages"
 POETRY = "poetry install --no-interaction"
 
 _PYTEST_SECTION = re.compile(r"(?m)^\[(?:tool[.:])?pytest")
@@ -34,7 +35,7 @@ def find(root: Folder) -> Iterator[Project]:
         if (own or _PYTEST_SECTION.search(config)) and not any(
             outer.contains(folder) for outer in covering
         ):
-            yield folder.project("Python", _recipes(folder))
+            yield folder.project("Python", [*_in_workspace(root, folder), *_recipes(folder)])
             if "testpaths" not in config:  # then its run collects the inner projects' tests too
                 covering.append(folder)
 
@@ -42,6 +43,14 @@ def find(root: Folder) -> Iterator[Project]:
 def untested(root: Folder) -> list[Project]:
     """Checks are chosen when a session starts, and its first tests may be yet to come."""
     return [root.project("Python", _recipes(root))] if root.has("pyproject.toml") else []
+
+
+def _in_workspace(root: Folder, folder: Folder) -> list[Recipe]:
+    """uv installs a workspace's members together, and pip would look for them in the index."""
+    if "workspace" not in root.table("pyproject.toml", "tool", "uv") or not root.has("uv.lock"):
+        return []
+    check = folder.command(f"python3 {_runners(folder)[0]}")
+    return [Recipe(check=[check], setup=UV_WORKSPACE)] if shutil.which("uv") else []
 
 
 def _recipes(folder: Folder) -> Iterator[Recipe]:
@@ -81,12 +90,22 @@ def _runners(folder: Folder) -> list[str]:
         scripts.append(f"-m django test --settings={settings[:-3].replace('/', '.')}")
     tests = _tests(folder)
     code = folder.text(*tests[:SAMPLED_TESTS])
+    pytest = _pytest(folder, tests)
     if _PYTEST_STYLE.search(code) or "TestCase" not in code:  # unittest would pass over those
-        return ["-m pytest", *scripts]
+        return [*pytest[:1], *scripts, *pytest[1:]]
     others = [*scripts, *_unittest(folder, tests)]
     if "pytest" in folder.text(*CONFIGS) or folder.matching(r"(.*/)?conftest\.py"):
-        return ["-m pytest", *others]
-    return [*others, "-m pytest"]
+        return [*pytest[:1], *others, *pytest[1:]]
+    return [*others, *pytest]
+
+
+def _pytest(folder: Folder, tests: list[str]) -> list[str]:
+    """By itself it passes over a tests.py, where Django for one puts an app's tests."""
+    missed = [path for path in tests if posixpath.basename(path) in ("test.py", "tests.py")]
+    text = folder.text(*missed[:SAMPLED_TESTS])
+    if "python_files" in folder.text(*CONFIGS) or "def test" not in text:
+        return ["-m pytest"]
+    return ["-m pytest -o 'python_files=test_*.py *_test.py test.py tests.py'", "-m pytest"]
 
 
 def _unittest(folder: Folder, tests: list[str]) -> list[str]:
@@ -139,7 +158,7 @@ def _pip_install(folder: Folder, runner: str, builds: bool) -> str | None:
             folder.table("pyproject.toml", "build-system").get("requires", ["setuptools"])
         )
     wanted += [item for items in listed for item in items if isinstance(item, str)]
-    if runner == "-m pytest":
+    if runner.startswith("-m pytest"):
         wanted.append("pytest")
     return f"python3 -m venv .venv && .venv/bin/python -m pip install {shlex.join(wanted)}"
 

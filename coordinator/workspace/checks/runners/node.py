@@ -31,6 +31,7 @@ class Node(Runner):
         preload = json.dumps(str(home / "preload.cjs"), ensure_ascii=False)
         return [
             export("CHECK_NODE_LINES", "1" if self.run.changed_files(*SUFFIXES) else ""),
+            export("npm_config_bail", "false"),  # or `pnpm -r` stops at an old failure
             extend("NODE_OPTIONS", f"--require {preload}"),
         ]
 

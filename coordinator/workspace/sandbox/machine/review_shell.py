@@ -16,5 +16,8 @@ def review_environment(
     # The worktree's programs come last: an agent may have put an `ls` or a `git` among them.
     folders = own["PATH"].split(os.pathsep)
     folders.sort(key=lambda folder: Path(folder).is_relative_to(worktree))
-    imports = {"PYTHONPATH": own["PYTHONPATH"]} if "PYTHONPATH" in own else {}
+    # So its own environment is reached through the import path.
+    installed = map(str, worktree.glob(".venv/lib/python*/site-packages"))
+    found = os.pathsep.join(filter(None, [own.get("PYTHONPATH"), *installed]))
+    imports = {"PYTHONPATH": found} if found else {}
     return {**env, **imports, "PATH": os.pathsep.join(folders), "PYTHONDONTWRITEBYTECODE": "1"}
