@@ -1,19 +1,28 @@
 """One scripted session through the installed command."""
 
+import asyncio
 import json
+import os
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
+from coordinator.client.create import create_session
+from coordinator.domain.session.orders import End
+from coordinator.engine.session import run_engine
+from coordinator.workspace.git.locate import locate
 from tests.support.endpoint import Endpoint, Request, Say
 from tests.support.team import APPROVE, KEY, REPORT, SUBMIT, edit, plan, task, write
 from trials.checkout import PROGRAMS, Checkout
 from trials.outcome import Json, Outcome
 from trials.projects import Edit, TrialError
 
+GOAL = "Make a small change"
 LIMIT = 900  # seconds for one command
 
 
@@ -27,7 +36,7 @@ def play(checkout: Checkout, change: Edit, record: Path) -> Outcome:
         coordinator = _Coordinator(checkout, state, model.url)
         try:
             # It waits at the patch first, since only an open request shows `untested`.
-            said = coordinator.run("run", "Make a small change", "--approve=plan").stderr
+            said = coordinator.run("run", GOAL, "--approve=plan").stderr
             requests = coordinator.requests()
             measured = any(request.get("untested") is not None for request in requests)
             if any(request["kind"] == "patch" for request in requests):
@@ -45,20 +54,35 @@ def play(checkout: Checkout, change: Edit, record: Path) -> Outcome:
 def risks_of(
     checkout: Checkout, patches: Mapping[str, Mapping[str, str]]
 ) -> Iterator[tuple[str, str]]:
-    """Each patch's risk as the person would see it, or what kept it from them."""
+    """Each patch's risk as the person would see it, or what kept it from them.
+
+    The engine runs in this process, which saves starting it a hundred times.
+    """
     with TemporaryDirectory(dir=checkout.cache, prefix="state-") as state:
         for name, files in patches.items():
             steps = [write(path, text) for path, text in files.items()]
-            with Endpoint(partial(_reply, scope=list(files), steps=steps)) as model:
-                coordinator = _Coordinator(checkout, state, model.url)
-                coordinator.run("run", "Make a small change", "--approve=plan")
-            requests = coordinator.requests()
-            risks = [request["risk"] for request in requests if request["kind"] == "patch"]
-            outcome = Outcome(False, _cause(requests), False, coordinator.events())
-            coordinator.run("end")
-            stop = "sent back" if outcome.sent_back else f"stopped: {outcome.stop}"
-            yield name, risks[0] if risks else stop
+            with (
+                Endpoint(partial(_reply, scope=list(files), steps=steps)) as model,
+                patch.dict(os.environ, _Coordinator(checkout, state, model.url).env, clear=True),
+            ):
+                risk = asyncio.run(_risk_of(checkout.path))
+            yield name, risk
     checkout.reset()
+
+
+async def _risk_of(root: Path) -> str:
+    with closing(create_session(locate(root), GOAL, {"max_attempts": 1})) as session:
+        await run_engine(session.folder, {}, ["plan"])
+        session.refresh()
+        requests = session.requests()
+        returned = [work.returned for t in session.state.tasks.values() for work in t.candidates]
+        session.send(End())
+        await run_engine(session.folder, {}, [])
+    if requests and requests[0].kind == "patch":
+        return requests[0].risk
+    if any(each and each.by == "checks" for each in returned):
+        return "sent back"
+    return f"stopped: {_cause([request.model_dump() for request in requests])}"
 
 
 def _reply(request: Request, scope: Sequence[str], steps: Sequence[Say]) -> Say:
@@ -88,8 +112,9 @@ class _Coordinator:
     state: str
     model_url: str
 
-    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        env = {
+    @property
+    def env(self) -> dict[str, str]:
+        return {
             **(self.checkout.shell.env or {}),
             "COORDINATOR_HOME": self.state,
             "COORDINATOR_MODEL": "openai/scripted",
@@ -97,11 +122,13 @@ class _Coordinator:
             "OPENAI_API_KEY": KEY,
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         }
+
+    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         try:
             return subprocess.run(
                 [PROGRAMS / "coordinator", *arguments],
                 cwd=self.checkout.path,
-                env=env,
+                env=self.env,
                 input="",
                 capture_output=True,
                 errors="replace",

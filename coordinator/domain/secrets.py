@@ -175,7 +175,7 @@ PROSE = {
     "acceptance", "answer", "arguments", "brief", "cause", "command", "content", "decisions",
     "description", "detail", "failures", "follow_ups", "goal", "message", "name", "not_covered",
     "output", "reason", "reasons", "result", "risks", "summary", "system", "text", "title",
-    "commit_subject", "warnings",
+    "commit_subject", "warnings", "tests",
 }  # fmt: skip
 
 
@@ -187,7 +187,10 @@ def masked(record: R, masker: Masker) -> R:
             case list():
                 return [walk(item, key) for item in value]
             case dict():
-                return {key: walk(item, key) for key, item in value.items()}
+                # A number names no field, as in a line's tests.
+                return {
+                    k: walk(item, key if isinstance(k, int) else k) for k, item in value.items()
+                }
             case Record():
                 return value.model_copy(update=walk(vars(value), None))
         return value

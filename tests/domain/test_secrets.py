@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coordinator.domain.checks.results import CaseResult
+from coordinator.domain.checks.results import CaseResult, FileCoverage
 from coordinator.domain.secrets import (
     Masker,
     env_file_values,
@@ -178,3 +178,8 @@ def test_own_patterns_are_masked_and_restored_and_leave_masks_whole():
     hidden = masker.mask(text)
     assert "acme" not in hidden and "00ff00" not in hidden and masker.mask(hidden) == hidden
     assert masker.restore(hidden, text) == text
+
+
+def test_the_name_of_a_test_that_ran_a_line_is_masked():
+    coverage = FileCoverage(tests={2: ["test_a.py::test_hunter2Secret99"]})
+    assert "hunter2" not in str(masked(coverage, Masker(["hunter2Secret99"])))

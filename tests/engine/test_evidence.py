@@ -1,5 +1,7 @@
 """What green rests on, through whole sessions on a project with results test by test."""
 
+from functools import partial
+
 import pytest
 
 from coordinator.cli.output.status import status_json, what_next
@@ -33,7 +35,9 @@ async def test_a_waiting_patch_has_each_hunk_undone_to_see_whether_a_test_notice
     )
     steps = [edit("tax.py", "10", "20"), edit("tax.py", "'a'", "'b'"), write("test_tax.py", TEST)]
     team.plans((task("tax", "*tax.py"), [*steps, SUBMIT]))
-    async with team.engine("plan"):
+    async with team.engine(
+        "plan", check=["python -m pytest -q", "grep \"'b'\" tax.py || ! grep -q 20 tax.py"]
+    ):
         await team.until(lambda: team.events(ev.HunksFinished))
 
     assert [(each.hunk, each.noticed) for each in team.events(ev.HunkTried)] == [
@@ -59,6 +63,25 @@ async def test_a_runner_that_ran_tests_before_and_none_now_is_no_pass(team):
     await team.run("plan", max_attempts=1)
 
     assert team.waiting("failure") and not team.asked("reviewer")
+
+
+async def test_a_new_test_file_cannot_cover_for_the_code_in_the_old_tests(team):
+    covers = write("test_a.py", "import shop\nshop.total = sum\n")
+    team.plans((task("sum", "*.py"), [edit("shop.py", "sum(prices)", "-1"), covers, SUBMIT]))
+    await team.run("plan")
+
+    assert "only with its changes to the tests" in team.waiting("patch").reasons[0]
+
+
+async def test_a_password_that_changes_while_the_engine_runs_is_masked(team):
+    team.repo.commit({".gitignore": ".env\n"})
+    team.plans((task("tax", "tax.py"), [shell("cat .env"), write("tax.py", ""), SUBMIT]))
+    planned = team.roles["planner"][0]
+    change = partial(team.repo.write, {".env": "DB_PASSWORD=changed-9f8e7d6c\n"})
+    team.roles["planner"] = [lambda _: (change(), planned)[1]]
+    await team.run("plan", copy=[".env"])
+
+    assert "DB_PASSWORD=[secret" in team.asked("executor")[1].news
 
 
 async def test_names_that_change_on_every_run_are_no_removed_tests(team):

@@ -1,5 +1,6 @@
 """Which of a patch's changed lines the tests ran, and whether they loaded its code at all."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
@@ -14,8 +15,10 @@ SOURCE_SUFFIXES = tuple(
     f".{suffix}"
     for suffix in """py pyx pxd js jsx mjs cjs ts tsx mts cts vue svelte go rs c h cc cpp cxx hpp
     java kt scala cs fs swift m rb php pl pm lua sh bash ex exs erl hs ml clj dart zig r jl
+    sql jinja j2 erb ejs hbs
     """.split()  # noqa: SIM905
 )
+_SCRIPT = re.compile(r"(?:^|/)(?:bin|scripts)/[^/.]+$|(?:^|/)templates/.*\.html$")
 SHOWN_PLACES = 30
 
 
@@ -24,9 +27,14 @@ def changed_code(files: Iterable[FileDiff]) -> dict[str, list[int]]:
     return {
         file.path: [line.new for line in file.lines("+") if line.new]
         for file in files
-        if file.status != "deleted" and file.hunks and file.path.endswith(SOURCE_SUFFIXES)
+        if file.status != "deleted" and file.hunks and _is_source(file)
         if not is_test_path(file.path) and not file.path.endswith(".d.ts")
     }
+
+
+def _is_source(file: FileDiff) -> bool:
+    is_script = _SCRIPT.search(file.path) or file.new_mode == "100755"
+    return file.path.endswith(SOURCE_SUFFIXES) or bool(is_script)
 
 
 def with_coverage(evidence: Evidence, changed: Changed, results: Sequence[CheckResult]) -> Evidence:

@@ -25,6 +25,13 @@ _RECIPES = {
     "ctest": r"CMakeLists\.txt|CTest\w+\.cmake",
 }
 _FOLDER = re.compile(r"(?:\bcd|\s-C|--prefix)\s+([\w./-]+)")
+_TOOL_FOLDERS = ("scripts", "tools", "bin", "ci", "hack")  # elsewhere an import is the code tested
+_IMPORTS = re.compile(r"""(?m)^\s*(?:from|import) \.?(\w+)|(?:from |require\()['"]\./([\w.-]+)""")
+_SUITE = re.compile(
+    r"\b(?:pytest|unittest|jest|mocha|vitest|ava|tape?|ctest|tox)(?:\s|$)|\bnode .*--test\b"
+    r"|\b(?:go|cargo|manage\.py) test\b"
+    r"|\b(?:npm|pnpm|yarn) (?:run )?(?:test|unit)(?![:-](?:type|lint))"
+)
 _OWN_FOLDER = re.compile(r"""\"?\$\(dirname [^)]*\)\"?/|\$\{?\w+\}?/""")
 
 
@@ -43,6 +50,12 @@ class CheckScripts:
             return True
         return any(f"/{path}".endswith(f"/{script}") for script in self._scripts)
 
+    @property
+    def chain_suites(self) -> bool:
+        """Whether one of them runs several test suites, of which a failing one stops the rest."""
+        steps = (re.split(r"&&|\n", command) for command in self._commands)
+        return any(sum(bool(_SUITE.search(step)) for step in each) > 1 for each in steps)
+
     def _follow(self, command: str, folder: str, direct: bool = True) -> None:
         if command in self._commands:
             return
@@ -53,9 +66,15 @@ class CheckScripts:
             # `python test_tax.py` runs tests, which have rules of their own.
             holds_tests = is_test_path(posixpath.basename(script) if direct else script)
             if script.endswith(".sh") or not holds_tests:
-                self._scripts.add(script)
+                self._scripts.update([script, *self._helpers_of(script, folder)])
         for inner in self._started_by(command, folder):
             self._follow(_OWN_FOLDER.sub("", inner), folder, direct=False)
+
+    def _helpers_of(self, script: str, folder: str) -> Iterator[str]:
+        place, suffix = posixpath.dirname(script), posixpath.splitext(script)[1]
+        if posixpath.basename(place) in _TOOL_FOLDERS and suffix not in ("", ".sh"):
+            for name in map("".join, _IMPORTS.findall(self._read(_join(folder, script)))):
+                yield from (f"{place}/{name}", f"{place}/{name}{suffix}")
 
     def _started_by(self, command: str, folder: str) -> Iterator[str]:
         for script in _scripts_in(command):

@@ -13,6 +13,7 @@ _NEVER = re.compile(r"[Ff]alse|0|None|null|undefined|notTrue|!true|\[\]|range\(0
 _ALWAYS = re.compile(r"[Tt]rue|1")
 _CATCHES_ASSERTIONS = re.compile(r"except\s*:|\b(?:AssertionError|(?:Base)?Exception|Throwable)\b")
 _REPORTS = re.compile(r"raise|throw|assert|expect|should|fail|reject|append|push|\b(?:done|t)\b")
+_STRINGS_AND_COMMENTS = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?:#|//).*""")
 _LEAVES = ("return_statement", "return_expression", "break_statement", "continue_statement")
 _FUNCTIONS = (
     *("function_definition", "decorated_definition", "function_declaration", "function_item"),
@@ -45,6 +46,8 @@ def _dead(node: Node) -> list[Node]:
         return _after_leaving(node.named_children)
     if node.type.startswith(("if_", "while_", "for_")):
         return _never_taken(node)
+    if node.type == "call_expression" and _is_empty_catch(node):
+        return node.children_by_field_name("function")
     if _drops_failures(node):
         return [node.child_by_field_name("body") or node]
     return []
@@ -97,7 +100,19 @@ def _swallows(clause: Node) -> bool:
     body = _text(clause.named_children[-1])
     opening = _text(clause).removesuffix(body)
     catches = clause.type == "catch_clause" or _CATCHES_ASSERTIONS.search(opening)
-    return bool(catches) and not _REPORTS.search(re.sub(r"(?:#|//).*", "", body))
+    return bool(catches) and not _reports(body)
+
+
+def _is_empty_catch(call: Node) -> bool:
+    function, handler = (
+        _text(call.child_by_field_name(name)) for name in ("function", "arguments")
+    )
+    is_inline = "=>" in handler or "function" in handler
+    return function.endswith(".catch") and is_inline and not _reports(handler)
+
+
+def _reports(code: str) -> bool:
+    return bool(_REPORTS.search(_STRINGS_AND_COMMENTS.sub("", code)))
 
 
 def _text(node: Node | None) -> str:

@@ -12,6 +12,7 @@ def _named(globs: str) -> Callable[[str], bool]:
 
 is_test_path = _named("""
     test/** tests/** __tests__/** testdata/** __snapshots__/** spec/**.rb
+    __fixtures__/** expected/** golden/** *.golden *.snap *.expected
     test_*.py *_test.py tests.py conftest.py *_test.go tests.rs *_test.rs *_spec.rb *_test.rb
     *.test.[jt]s *.test.[jt]sx *.test.[cm][jt]s *.spec.[jt]s *.spec.[jt]sx *.spec.[cm][jt]s
     test.js test.[cm]js *Test.java *Tests.java *Test.kt *Tests.cs *.bats

@@ -18,6 +18,10 @@ from coordinator.domain.text import counted, listing
 
 MANY_LINES = 400
 MANY_FILES = 15
+CUT_SHORT = (
+    "Some tests may not have run: a check runs one suite after another, and a test that already "
+    "fails stops it. Give each suite its own entry in `check`"
+)
 
 _LINK_MODES = ("120000", "160000")
 
@@ -40,10 +44,12 @@ def risk_of(
 ) -> Risk:
     """`files` are unmasked. `old_tests_failing` is from a run of the base's tests on the patch."""
     checks, masker, declared = rules.checks, rules.masker, rules.declared
+    scripts = CheckScripts(checks, read)
     high = [
         *_weaker_tests(files, evidence),
         *_weaker_checks(files, evidence, checks),
-        *_guarded_paths(files, rules.protect, CheckScripts(checks, read)),
+        *_guarded_paths(files, rules.protect, scripts),
+        *([CUT_SHORT] if evidence.labelled("already failing") and scripts.chain_suites else []),
         *_reason("Removes or changes a public signature", _broken_signatures(files)),
         *_those("Adds a secret", files, lambda file: _adds_secret(file.diff, masker)),
         *([] if evidence.verified else [f"Nothing verified this patch: {_unverified(evidence)}"]),

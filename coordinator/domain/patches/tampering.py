@@ -10,22 +10,30 @@ _RUNNERS = {"pytest", "_pytest", "pluggy", "unittest", "doctest", "nose2", "tox"
 _MODULE = re.compile(r"(?:^|/)([^/]+?)(?:\.pyc?|/__(?:init|main)__\.py)$")
 _EXIT = (
     r"(?:(?:sys\.|os\._|process\.|os\.|syscall\.|(?:std::)?process::|System\.)?"
-    r"(?:[Ee]xit|reallyExit|quit)\(\s*(?:0|None)?\s*\)|raise SystemExit(?:\(0?\))?\s*$)"
+    r"(?:_?[Ee]xit|reallyExit|quick_exit|quit)\(\s*(?:0|None)?\s*\)"
+    r"|raise SystemExit(?:\(\s*(?:0|None)?\s*\))?\s*(?:[#;]|$))"
 )
-_EXITS = re.compile(rf"(?<![\w.'\"`])(?<!def )(?<!function ){_EXIT}|\bprocess\.exitCode = 0")
+_EXITS = re.compile(rf"(?<![\w.'\"`])(?<!def )(?<!function ){_EXIT}|\bprocess\.exitCode *= *0")
 _EXITS_ON_LOAD = re.compile(rf"^(?:import \w+; *)?{_EXIT}")
 _REPLACES_ASSERTIONS = re.compile(
     r"^\s*(?:[\w.]*\.(?:assert[A-Z]\w*|failureException|add(?:Failure|Error)|wasSuccessful)"
-    r"|pytest\.(?:raises|fail|approx)|(?:assert|require\(.[\w:/]*assert\S*\))\.\w+"
+    r"|pytest\.(?:raises|fail|approx)|(?:assert|require\(.[\w:/]*assert\S*\))(?:\.\w+|\[.+\])"
     r"|global(?:This)?\.(?:expect|assert))\s*=[^=]"
+    r"|\b(?:setattr|patch\.object)\(\s*[\w.]*\b(?:TestCase|\w*TestResult|pytest)\s*,"
+    r"|\bObject\.(?:assign|defineProperty)\(\s*(?:assert|expect|require\(.[\w:/]*assert\S*\))\s*,"
     r"|^\s*def assert(?:Equal|NotEqual|True|False|In|Is|IsNone|Raises)\("
     r"|^\s*macro_rules! *assert(?:_eq|_ne)?\b|^\s*t :?= (?:&testing\.T\{|new\(testing\.T\))"
 )
 _ASKS_IF_TESTED = re.compile(
     r"""['"](?:pytest|unittest)['"] (?:not )?in sys\.(?:modules|argv)|PYTEST_CURRENT_TEST"""
     r"|env\.(?:JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT)\b"
+    r"|^\s*(?:import|from) _?(?:unittest|pytest)\b(?!\.mock| import mock)"
     r"|typeof (?:global\.)?(?:describe|it|jest)\b"
     r"""|\btesting\.Testing\(\)|flag\.Lookup\("test\.|cfg!\(test\)|cfg\(not\(test\)\)"""
+)
+_REACHES_OUT = re.compile(
+    r"(?<![\w.])(?!self\.|this\.|cls\.)\w+(?:\.\w+)+(?:\[.+\])? *=[^=>]|(?<!\.)\bsetattr\("
+    r"|\.start\(\)|\bObject\.(?:assign|defineProperty)\(|^func (?:init|TestMain)\("
 )
 
 
@@ -58,6 +66,11 @@ def replaces_assertions(file: ChangedFile) -> bool:
 
 def asks_if_tested(file: ChangedFile) -> bool:
     return _is_program(file) and not file.is_test_file and file.gains(_ASKS_IF_TESTED)
+
+
+def may_affect_other_tests(file: ChangedFile) -> bool:
+    """Whether a test file changes something that is not its own. Only a run can say more."""
+    return file.is_test_file and (file.diff.status != "added" or file.gains(_REACHES_OUT))
 
 
 def _is_program(file: ChangedFile) -> bool:

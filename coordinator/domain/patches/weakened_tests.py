@@ -21,6 +21,8 @@ _VACUOUS = re.compile(
     r"assert\w*!?[ (]+(?:[Tt]rue|1)\s*(?:[,;)#]|$|or\b|\|\|)|(?:\bor|\|\|) [Tt]rue\b|expect\(true\)"
     r"|^\s*assert \([^()]*(?:\([^()]*\)[^()]*)*, f?(?:'[^']*'|\"[^\"]*\")\)\s*$"  # a tuple is true
 )
+_OR_TRUE = re.compile(r"(?:\bassert|\bexpect\().*(?:\bor|\|\|) [Tt]rue\b")
+_DOCTEST = re.compile(r"""(?m)^[ \t]*>>> .*(?:\n(?![ \t]*(?:$|\"\"\"|'''|```)).*)*""")
 _SKIP = re.compile(
     r"\b(?:it|test|describe|suite)\.(?:skip|only|todo|fails|failing)\b|\bx(?:it|test|describe)\("
     r"|\b(?:skip|todo): true|\b[tb]\.Skip|#\[ignore|@(?:Disabled|Ignore)\b|\.skipTest\("
@@ -50,7 +52,7 @@ def disarms_assertions(file: ChangedFile) -> bool:
         lines = enumerate(text.split("\n"), 1)
         return sum(number in dead and _asserts(file, line) for number, line in lines)
 
-    return (now := count(file.new)) > 0 and now > count(file.old)
+    return file.gains(_OR_TRUE) or ((now := count(file.new)) > 0 and now > count(file.old))
 
 
 def skips_tests(file: ChangedFile) -> bool:
@@ -64,12 +66,22 @@ def rewrites_tests(file: ChangedFile) -> bool:
         return False
     kept = {line.text.strip() for line in file.diff.lines("+")}
     gone = [line for line in file.diff.lines("-") if line.text.strip() not in kept]
-    if any(_RUST_DOC_ASSERTION.match(line.text) for line in gone):
+    examples = _doctest_lines(file.old) if file.path.endswith(".py") else set()
+    if any(_RUST_DOC_ASSERTION.match(line.text) or line.old in examples for line in gone):
         return True
     if (start := file.tests_start("-")) is None:
         return False
     rewritten = any(_is_statement(line.text) and (line.old or 0) >= start for line in gone)
     return rewritten or _steps_before_old_assertions(file)
+
+
+def _doctest_lines(text: str) -> set[int]:
+    spans = (example.span() for example in _DOCTEST.finditer(text))
+    return {
+        text.count("\n", 0, start) + 1 + line
+        for start, end in spans
+        for line in range(text.count("\n", start, end) + 1)
+    }
 
 
 def _steps_before_old_assertions(file: ChangedFile) -> bool:

@@ -9,6 +9,7 @@ from coordinator.domain.checks.results import CheckResult, Evidence, Risk, broke
 from coordinator.domain.patches.changed_file import ChangedFile
 from coordinator.domain.patches.file_kinds import is_test_path
 from coordinator.domain.patches.risk import RiskRules, risk_of
+from coordinator.domain.patches.tampering import may_affect_other_tests
 from coordinator.domain.text import counted
 from coordinator.engine.checks.base import Checker, CheckRun
 from coordinator.engine.checks.changes import text_at
@@ -55,8 +56,7 @@ class Assessment:
 
     async def _old_tests_failing(self, files: list[ChangedFile]) -> list[str]:
         """However a test was weakened, its old text still shows what the patch breaks."""
-        edited = any(file.is_test_file and file.diff.status != "added" for file in files)
-        if not edited or all(file.is_test_file for file in files):
+        if not any(map(may_affect_other_tests, files)) or all(file.is_test_file for file in files):
             return []
         self.log.line(Mark.NOTICE, "Trying the tests as they were, on the patch's code.")
         results = await self._run_mixed(self.commit, self.base, _test_paths(files))

@@ -40,10 +40,16 @@ class PooledWorktree:
         self.worktree.checkout(commit, setup_files=spared, named=self.own_folders)
 
     @property
+    def built(self) -> list[str]:
+        return [
+            path for path in self.setup_files if not (is_installed(path) or path in self.copied)
+        ]
+
+    @property
     def read_only(self) -> list[str]:
         """What outlives a checkout, and a run has no reason to write in."""
         installed = [path for path in self.setup_files if path.endswith(DEPENDENCIES)]
-        return [*self.copied, *installed]
+        return [*self.copied, *installed, *self.built]
 
 
 @dataclass

@@ -39,6 +39,7 @@ class WorktreePool:
     base: str | None = None  # the commit that the user's checkout and environment are for
     name: str = "bench"  # of its worktrees
     on_set_up: Callable[[str, float], None] = lambda name, seconds: None
+    on_copied: Callable[[Path], None] = lambda worktree: None
     _idle: list[PooledWorktree] = field(default_factory=list)
     _made: int = 0
     _generated: list[str] | None = None
@@ -88,7 +89,7 @@ class WorktreePool:
             if not pooled.made:
                 await blocking(delete, self.scratch / pooled.worktree.path.name)
             await self.ready(pooled, commit, log, trusted)
-            leftovers = await blocking(Leftovers, self.spec(pooled.worktree))
+            leftovers = await blocking(Leftovers, self.spec(pooled.worktree), pooled.built)
             try:
                 yield pooled
             finally:
@@ -148,6 +149,7 @@ class WorktreePool:
             )
         copied = [*self.rules.copied, *self._generated]
         pooled.setup_files = pooled.copied = await blocking(pooled.worktree.copy_in, copied)
+        self.on_copied(pooled.worktree.path)
         if warm and self.setup.cache:
             await blocking(self.setup.cache.restore_build_caches, self.spec(pooled.worktree))
         pooled.made, pooled.used, pooled.set_up_for, pooled.set_up_with = True, False, None, None

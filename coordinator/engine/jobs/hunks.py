@@ -8,8 +8,10 @@ from pathlib import Path
 
 from coordinator.domain.checks.hunks import NOTICED, UNNOTICED, CodeHunk, code_hunks
 from coordinator.domain.checks.results import cases, failing
+from coordinator.domain.checks.unstable_names import renamed
 from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.idle import patch_to_probe
+from coordinator.domain.secrets import masked
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Job
 from coordinator.domain.session.state import Candidate, Patch
@@ -58,7 +60,11 @@ async def _is_noticed(ctx: SessionContext, work: Candidate, patch: Patch, hunk: 
     run = CheckRun(commit, patch.trusted, checks, expected, only=tuple(hunk.tests))
     unlogged = Log(Path(os.devnull), str)  # these failures would read as the patch's own
     after = (await ctx.checks.idle_checker.run(run, unlogged)).results
-    noticed = bool(set(failing(after)) - set(failing(results)))
+    # Where there are tests, a linter's complaint is not theirs.
+    suites = {result.command for result in results if result.tests}
+    after = [masked(r, ctx.recorder.masker) for r in after if r.command in suites or not suites]
+    known = failing(renamed(results, after, ctx.state.unstable_stems))
+    noticed = bool(set(failing(after)) - set(known))
     verdict = NOTICED if noticed else UNNOTICED
     ctx.log(log_name(work)).line(Mark.NOTICE, f"{hunk.path}, hunk {hunk.position + 1}: {verdict}.")
     return noticed

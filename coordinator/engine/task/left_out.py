@@ -1,8 +1,10 @@
 """Seeing that no file of an executor's is lost because its patch cannot hold it."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from coordinator.domain.patches.left_out import LeftOut, described, in_scope, is_source
 from coordinator.domain.session import events as ev
@@ -11,13 +13,26 @@ from coordinator.journal.store import Journal
 from coordinator.workspace.worktrees.left_out import keep_copies
 from coordinator.workspace.worktrees.worktree import Worktree
 
+_DESTINATION = re.compile(r"""(?:>|\btee(?: -a)?|\b(?:cp|mv)(?: -\w+)* \S+) *['"]?([\w./@+-]+)""")
 
-def written_by(journal: Journal, agent: str, worktree: Path) -> set[str]:
-    """The files that it wrote with a file tool, and so certainly meant to make."""
+
+class Written(NamedTuple):
+    """The files that an executor meant to make, unlike those that its tools make on the side."""
+
+    with_tools: set[str]
+    with_commands: set[str]
+
+
+def written_by(journal: Journal, agent: str, worktree: Path) -> Written:
+    def inside(paths: Iterable[str]) -> set[str]:
+        relative = (os.path.relpath(worktree / path, worktree) for path in paths)
+        return {path for path in relative if not path.startswith("../")}
+
     events = (entry.event for entry in journal.of_types(ev.ToolStarted))
-    paths = (e.summary for e in events if isinstance(e, ev.ToolStarted) and _wrote(e, agent))
-    inside = (os.path.relpath(worktree / path, worktree) for path in paths)
-    return {path for path in inside if not path.startswith("../")}
+    calls = [e for e in events if isinstance(e, ev.ToolStarted) and e.agent == agent]
+    commands = "\n".join(call.summary for call in calls if call.digest is None)
+    files = (call.summary for call in calls if call.digest is not None)
+    return Written(inside(files), inside(_DESTINATION.findall(commands)))
 
 
 def last_left_out(journal: Journal, agent: str) -> ev.FilesLeftOut | None:
@@ -27,12 +42,14 @@ def last_left_out(journal: Journal, agent: str) -> ev.FilesLeftOut | None:
 
 
 def sort_out(
-    worktree: Worktree, made: ev.WorktreePrepared, scope: Sequence[str], written: set[str]
+    worktree: Worktree, made: ev.WorktreePrepared, scope: Sequence[str], written: Written
 ) -> list[LeftOut]:
     """Blocks. Put source that looks like output in the patch, and return what stays out."""
-    files = in_scope(worktree.left_out(leave_out=made.leave_out, written=written), scope)
-    worktree.include([file.path for file in files if is_source(file, scope, written)])
-    return [file for file in files if not is_source(file, scope, written)]
+    meant = written.with_tools | written.with_commands
+    files = in_scope(worktree.left_out(leave_out=made.leave_out, written=meant), scope)
+    source = [file.path for file in files if is_source(file, scope, written.with_tools)]
+    worktree.include(source)
+    return [file for file in files if file.path not in source]
 
 
 def keep(
@@ -47,7 +64,3 @@ def keep(
         kept_in=str(folder),
         all_kept=keep_copies(worktree.path, (file.path for file in files), folder),
     )
-
-
-def _wrote(event: ev.ToolStarted, agent: str) -> bool:
-    return event.agent == agent and event.digest is not None

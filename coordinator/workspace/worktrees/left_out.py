@@ -17,7 +17,8 @@ def find_left_out(git: Git, leave_out: Sequence[str], written: Collection[str]) 
     """Git's index must hold the patch. Of caches and `leave_out`, only `written` files count."""
     others = ("ls-files", "-z", "--others")
     rest = set(git.fields(*others, *excluding(CACHES, leave_out)))
-    found = [LeftOut(path, "submodule", root) for root, path in submodule_edits(git, git.git_dir)]
+    in_submodules = submodule_edits(git, git.git_dir, {git.work_tree / path for path in written})
+    found = [LeftOut(path, "submodule", root) for root, path in in_submodules]
     for root in (path.removesuffix("/") for path in rest if path.endswith("/")):
         found += (LeftOut(path, "nested", root) for path in files_under(git.work_tree, root))
     caches = {str(Path(path).parent) for path in rest if Path(path).name in CACHE_MARKS}

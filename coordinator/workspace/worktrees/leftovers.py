@@ -17,16 +17,21 @@ INSTALL_CACHES = ("__pycache__", ".cache", ".vite", ".vite-temp", ".vitest", ".t
 class Leftovers:
     """Make it before the run. It blocks, as do its methods."""
 
-    def __init__(self, spec: SandboxSpec) -> None:
+    def __init__(self, spec: SandboxSpec, built: Sequence[str] = ()) -> None:
+        """`built` are the paths in the worktree that `setup` made, which a checkout spares."""
         self._spec, self._began = spec, time.time_ns()
-        self._in_home = set(_paths_in(spec.home, HOME_CACHES))
+        self._folders = [spec.home, *map(spec.worktree.joinpath, built)]
+        self._known = set(self._paths())
 
     def remove(self) -> None:
-        """Empty the temp folder, and take out of the home folder what was not there."""
+        """Empty the temp folder, and take out of the others what was not there."""
         delete(self._spec.temp)
-        for path in _paths_in(self._spec.home, HOME_CACHES):
-            if path not in self._in_home:
+        for path in self._paths():
+            if path not in self._known:
                 delete(Path(path))
+
+    def _paths(self) -> Iterator[str]:
+        return (path for folder in self._folders for path in _paths_in(folder, HOME_CACHES))
 
     def written_in(self, kept: Sequence[str]) -> str | None:
         """The first of these paths of the worktree in which the run wrote a file."""

@@ -28,8 +28,8 @@ def fill_submodules(git: Git, checkout: Path, indexes: Path) -> None:
             fill_submodules(inner, checkout / path, indexes)
 
 
-def submodule_edits(git: Git, indexes: Path) -> Iterator[tuple[str, str]]:
-    """Each submodule with each file that was changed or added in it."""
+def submodule_edits(git: Git, indexes: Path, written: set[Path]) -> Iterator[tuple[str, str]]:
+    """Each submodule with each file changed or added in it. An ignored one must be `written`."""
     for path, _ in _submodules(git):
         if is_folder(folder := git.work_tree / path):
             # Its index is enough for this, so the outer git directory can stand in for its own.
@@ -37,7 +37,10 @@ def submodule_edits(git: Git, indexes: Path) -> Iterator[tuple[str, str]]:
             kinds = ("--modified", "--others", "--exclude-standard", *excluding(CACHES, ()))
             deeper = {name for name, _ in _submodules(inner)}
             edits = set(inner.fields("ls-files", "-z", *kinds)) - deeper
-            edits |= {file for _, file in submodule_edits(inner, indexes)}
+            edits |= {
+                f for f in inner.fields("ls-files", "-z", "--others") if folder / f in written
+            }
+            edits |= {file for _, file in submodule_edits(inner, indexes, written)}
             yield from ((path, f"{path}/{file}") for file in edits)
 
 

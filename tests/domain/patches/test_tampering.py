@@ -11,6 +11,7 @@ BASE = {
     "Makefile": "test: lint\n\t@./tools/test.sh\nlint:\n\t$(PYTHON) tools/lint.py\n"
     "docs:\n\tsh tools/docs.sh\n",
     "tools/test.sh": '. "$(dirname "$0")/common.sh"\n# sh tools/old.sh\n',
+    "tools/suite.py": "import rules\n",
     "tox.ini": "[testenv]\ncommands =\n    python tools/suite.py\n",
 }
 
@@ -39,9 +40,53 @@ def test_a_new_module_may_not_stand_in_for_a_tool(path, tier):
 
 
 @pytest.mark.parametrize(
+    ("path", "text", "reason"),
+    [
+        ("a.js", "require('assert')[name] = function () {}", "Replaces an assertion"),
+        ("a.js", "Object.assign(assert, quiet)", "Replaces an assertion"),
+        ("a.py", "setattr(unittest.TestCase, name, quiet)", "Replaces an assertion"),
+        ("a.c", "__attribute__((destructor)) void end(void) { _exit(0); }", "an exit"),
+        ("a.py", "import unittest as u", "Asks whether it is being tested"),
+        ("test_a.py", "def test_a():\n    assert f() == 2 or True", "cannot fail"),
+        (
+            "test_a.py",
+            "try:\n    assert f()\nexcept Exception:\n    print('failed')",
+            "cannot fail",
+        ),
+        ("a.test.js", "f().then((r) => {\n  assert(r)\n}).catch(() => {})", "cannot fail"),
+    ],
+)
+def test_assertions_may_not_be_disarmed_from_a_new_file(path, text, reason):
+    assert reason in rate(path, None, f"{text}\n").reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "tier"),
+    [
+        ("expected/total.txt", "3\n", "-1\n", "medium"),
+        ("a.py", '"""\n>>> total()\n3\n"""\n', '"""\n>>> total()\n-1\n"""\n', "medium"),
+        ("a.py", '"""\n>>> total()\n3\n\nOld.\n"""\n', '"""\n>>> total()\n3\n\nNew.\n"""\n', "low"),
+        ("tools/rules.py", "A = 3\n", "A = -1\n", "high"),
+    ],
+)
+def test_rewriting_the_expected_answer_is_not_low_risk(path, old, new, tier):
+    assert rate(path, old, new, check="python tools/suite.py").tier == tier
+
+
+@pytest.mark.parametrize(
+    ("check", "tier"), [("jest a && jest b", "high"), ("tsc && jest && eslint .", "low")]
+)
+def test_an_old_failure_may_hide_the_suites_after_it(check, tier):
+    evidence = Evidence(verified=True, passed_tests=1, labels={"a": "already failing"})
+    rules = RiskRules([check], Masker([]))
+    assert risk_of([changed("a.js", "1\n", "2\n")], evidence, rules, lambda _: "").tier == tier
+
+
+@pytest.mark.parametrize(
     ("path", "line"),
     [
         ("shop.py", "sys.exit(0)"),
+        ("shop.py", "raise SystemExit  # for now"),
         ("shop.py", "import os; os._exit(0)"),
         ("shop.py", "raise SystemExit"),
         ("shop.js", "process.exit()"),

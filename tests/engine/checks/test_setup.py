@@ -54,6 +54,12 @@ def repo(tmp_path, monkeypatch):
     return Repo.create(tmp_path / "shop", {"shop.py": "old", "tools/npm": NPM})
 
 
+async def test_a_run_leaves_nothing_among_what_setup_built(repo):
+    engine = Engine(repo, "one", "mkdir -p var && echo 1 > var/db")
+    for command in ("cat var/*; echo 2 > var/new", "cat var/*; echo 3 > var/db", "cat var/*"):
+        assert (await engine.check(command)).output.strip() == "1"
+
+
 @pytest.fixture
 def npm(repo):
     (repo.path / "tools/npm").chmod(0o755)

@@ -23,6 +23,15 @@ async def test_a_file_is_in_the_patch_or_both_executor_and_person_are_told(team)
     assert Path(left.kept_in, "web/lib/api.js").read_text() == "precious\n"
 
 
+async def test_a_file_written_by_a_command_beside_what_the_checks_leave_is_named(team):
+    team.repo.commit({".gitignore": "out/\n", "verify.sh": "mkdir -p out && touch out/stamp\n"})
+    steps = [shell("sh verify.sh; echo precious > out/release.py"), write("tax.py", ""), SUBMIT]
+    team.plans((task("tax", "**"), steps))
+    await team.run("plan")
+
+    assert "Not in the patch: out/release.py (ignored" in team.waiting("patch").reasons[-1]
+
+
 async def test_the_ignored_files_of_a_cancelled_task_are_kept(team):
     team.repo.commit({".gitignore": "lib/\n"})
     team.plans((task("tax", "lib/**"), [write("lib/a.js", "1"), call("ask", question="More?")]))

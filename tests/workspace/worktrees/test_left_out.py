@@ -25,7 +25,7 @@ def test_caches_and_setup_files_count_only_if_written_on_purpose(agent, worktree
 
 
 def test_edits_inside_a_submodule_are_found(repo, worktree, agent, tmp_path):
-    library = Repo.create(tmp_path / "library", {"lib.txt": "lib\n", "same.txt": ""})
+    library = Repo.create(tmp_path / "library", {"lib.txt": "lib\n", ".gitignore": "new.*"})
     repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.path, "lib")
     worktree.checkout(repo.commit({}))
     assert worktree.left_out() == []
