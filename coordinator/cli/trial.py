@@ -12,7 +12,6 @@ from coordinator.agents.roles import load_roles
 from coordinator.client.doctor import Finding, configured_models
 from coordinator.domain.checks.projects import findings, in_use
 from coordinator.domain.errors import UsageError
-from coordinator.domain.secrets import Masker, secret_values
 from coordinator.domain.settings import Settings
 from coordinator.domain.text import first_line, visible
 from coordinator.engine.checks.standalone import try_checks
@@ -22,7 +21,7 @@ from coordinator.models.probe import what_fails
 from coordinator.settings.layers import load_settings
 from coordinator.workspace.git.locate import locate
 from coordinator.workspace.git.repository import Repository
-from coordinator.workspace.sandbox.machine import indexes
+from coordinator.workspace.secrets import masker_for
 
 LAST_LINES = 12
 ADVICE = "Fix that, or set `check` and `setup` in coordinator.toml."
@@ -38,12 +37,12 @@ class Progress(Log):
 
 def trial_findings(folder: Path, flags: Mapping[str, Any]) -> Iterator[Finding]:
     """There are none without a repository and settings: another finding says what is wrong."""
-    mask = Masker([*secret_values(os.environ), *indexes.secrets()]).mask
     try:
         repository = Repository(locate(folder))
         settings = load_settings(repository.location.root, flags)
     except (UsageError, OSError):
         return
+    mask = masker_for(settings.rules, [repository.location.root]).mask
     if not (head := repository.resolve("HEAD")):
         return
     try:
@@ -75,7 +74,7 @@ def model_findings(folder: Path, flags: Mapping[str, Any]) -> list[Finding]:
 
 
 async def _try_models(settings: Settings, models: list[str]) -> list[Finding]:
-    mask, found = Masker(secret_values(os.environ)).mask, []
+    mask, found = masker_for(settings.rules, []).mask, []
     gateway = LiveGateway(
         model=settings.model, api_base=settings.api_base, timeout=settings.model_timeout, delays=()
     )

@@ -85,7 +85,8 @@ def create_session(
     )
     events: list[ev.Event] = [start]
     if plan:
-        request = plan_request(plan, clashes(plan, other_open_states(location.git_dir, id)))
+        others = other_open_states(location.git_dir, id)
+        request = plan_request(plan, clashes([task.scope for task in plan.tasks], others))
         state = fold([ev.Entry(1, 0.0, start)])
         events += [ev.PlanProposed(plan=plan, by="person"), open_request(state, request)]
     elif solo:

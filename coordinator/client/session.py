@@ -11,6 +11,7 @@ from coordinator.domain.lifecycle.orders import consequences
 from coordinator.domain.lifecycle.refusals import refusal
 from coordinator.domain.lifecycle.stack import restacks
 from coordinator.domain.lifecycle.status import SessionStatus, session_status
+from coordinator.domain.patches.diff import FileDiff, parse_diff
 from coordinator.domain.secrets import masked
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.fold import apply
@@ -121,6 +122,16 @@ class Session:
             tree = Worktree(self.repository, Path(made.path)).snapshot(leave_out=made.leave_out)
             return self.repository.diff(made.base, tree)
         return self.patch_diff(work)
+
+    def unsent_edits(self, work: Candidate) -> list[FileDiff]:
+        """What the person has changed in a waiting patch's worktree."""
+        from coordinator.workspace.worktrees.worktree import Worktree
+
+        assert work.worktree and work.patch
+        if not (worktree := Worktree(self.repository, Path(work.worktree.path))).exists():
+            return []
+        tree = worktree.snapshot(leave_out=work.worktree.leave_out)
+        return parse_diff(self.repository.diff(work.patch.commit, tree))
 
     def patch_diff(self, work: Candidate) -> str:
         if not (patch := work.patch):

@@ -1,6 +1,6 @@
 """A place for the person to try a patch, or the whole result, in a shell of their own."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +23,7 @@ def shell_environment(session: Session, worktree: Path) -> dict[str, str]:
 
 
 @contextmanager
-def result_worktree(session: Session) -> Iterator[Path]:
+def result_worktree(session: Session, warn: Callable[[str], object]) -> Iterator[Path]:
     """Blocks. All that has merged, with a copy of what `setup` installed, if one was kept."""
     from coordinator.workspace.sandbox import SandboxSpec
     from coordinator.workspace.worktrees.generated import generated_modules
@@ -40,4 +40,7 @@ def result_worktree(session: Session) -> Iterator[Path]:
         try:
             yield worktree.path
         finally:
-            worktree.remove(save_as=session.folder.ref("saved/result"), leave_out=made)
+            ref = session.folder.ref("saved/result")
+            earlier = repository.resolve(ref)
+            if (saved := worktree.remove(save_as=ref, leave_out=made)) != earlier:
+                warn(f"Edits in this shell do not land. They are kept in commit {saved:.7}.")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from watchfiles import awatch
 
 from coordinator.domain.lifecycle.answers import covered_by
-from coordinator.domain.lifecycle.goals import lands_at_once
+from coordinator.domain.lifecycle.goals import landing_at_once
 from coordinator.domain.lifecycle.idle import HUNKS, idle_job
 from coordinator.domain.lifecycle.orders import consequences, interrupts
 from coordinator.domain.lifecycle.refusals import refusal
@@ -122,8 +122,8 @@ class Scheduler:
                 self._apply_order(
                     Answer(request=request.id, decision="approve", confirmed=True, by="standing")
                 )
-            elif lands_at_once(self._state, request):
-                self._apply_order(Answer(request=request.id, decision="approve"))
+            elif answer := landing_at_once(self._state, request):
+                self._apply_order(answer)
 
     def _start(self, job: Job) -> None:
         if (task := self._state.tasks.get(job.task or "")) and task.phase in WITHOUT_A_BASE:

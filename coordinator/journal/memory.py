@@ -1,7 +1,6 @@
 """A repository's notes, in a file of the state folder."""
 
 import fcntl
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from pydantic import ValidationError
 from coordinator.domain.errors import UsageError
 from coordinator.domain.memory import Note, with_note
 from coordinator.domain.record import Record
-from coordinator.domain.secrets import Masker, secret_values
 from coordinator.journal.folder import repository_folder
 
 
@@ -19,7 +17,8 @@ class _Saved(Record):
 
 
 class Memory:
-    def __init__(self, git_dir: Path) -> None:
+    def __init__(self, git_dir: Path, mask: Callable[[str], str] = str) -> None:
+        self._mask = mask
         self.path = repository_folder(git_dir) / "memory.json"
 
     def notes(self) -> list[Note]:
@@ -32,8 +31,7 @@ class Memory:
 
     def remember(self, text: str, instead_of: Note | None = None) -> None:
         """Keep the person's words, or raise UsageError with the reason why not."""
-        safe = Masker(secret_values(os.environ)).mask(text.strip())
-        note = Note(text=safe, by=instead_of.by if instead_of else "person")
+        note = Note(text=self._mask(text.strip()), by=instead_of.by if instead_of else "person")
         self._change(lambda notes: with_note(notes, note, instead_of))
 
     def add(self, note: Note) -> None:

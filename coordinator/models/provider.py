@@ -49,7 +49,9 @@ async def ask(
     if refusal or (choice.finish_reason == "content_filter" and not said.get("tool_calls")):
         raise errors.declined(encodable(refusal))
     # LiteLLM makes a stop of any answer, even a web page. A model's own would count a token.
-    is_empty = not (said.get("content") or said.get("tool_calls") or response.usage.completion_tokens)
+    is_empty = not (
+        said.get("content") or said.get("tool_calls") or response.usage.completion_tokens
+    )
     if is_empty and choice.finish_reason == "stop" and model.provider in _ANY_SERVER:
         raise errors.no_reply()
     usage = _usage(response.usage, model)

@@ -4,7 +4,7 @@ import asyncio
 from subprocess import DEVNULL
 
 from coordinator.domain.lifecycle.answers import covered_by
-from coordinator.domain.lifecycle.goals import lands_at_once
+from coordinator.domain.lifecycle.goals import landing_at_once
 from coordinator.domain.text import first_line, visible
 from coordinator.tui.base_app import BaseApp
 from coordinator.tui.live_session import LiveSession
@@ -40,7 +40,7 @@ class Alerts:
             request.id: f"{request.task or request.kind} needs you: {request.summary}"
             for request in self.live.requests
             if not (engine and covered_by(engine.standing, request))
-            and not lands_at_once(self.live.state, request)
+            and not landing_at_once(self.live.state, request)
         }
         return messages | ({"died": DIED} if self.live.engine == "died" else {})
 

@@ -52,3 +52,13 @@ async def test_the_answer_to_a_reply_comes_with_the_next_version(team):
     team.start("Raise the tax")
     await team.run()
     assert "(Improve the shop) also changes tax.py" in team.waiting("plan").reasons[0]
+
+
+async def test_a_solo_patch_warns_of_another_session_that_holds_its_file(team):
+    team.plans(one_file("tax"))
+    await team.run("plan")
+    team.executors["goal"] = [write("tax.py", "RATE = 2\n"), SUBMIT]
+    team.start("Raise the tax", solo=True)
+    await team.run()
+
+    assert "also changes tax.py" in team.waiting("patch").reasons[-1]

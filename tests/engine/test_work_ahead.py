@@ -1,6 +1,11 @@
 """Working ahead, where it takes real git."""
 
+from pathlib import Path
+
+from coordinator.client.memory import memory_of
 from coordinator.domain.session import events as ev
+from coordinator.domain.session.orders import Steer
+from coordinator.workspace.git.locate import locate
 from coordinator.workspace.sandbox import Sandbox
 from tests.support.endpoint import call
 from tests.support.team import (
@@ -44,6 +49,43 @@ async def test_a_change_underneath_is_carried_up_through_patches_edits_and_confl
     assert (team.repo.path / "rate.py").read_text() == "RATE = 3.5\n"
 
 
+async def test_the_persons_unsent_edits_outlive_a_restack(team):
+    team.plans(RATE, one_file("tax", after=["rate"]))
+    await team.run("plan", work_ahead=True)
+    Path(team.state.tasks["tax"].work.worktree.path, "tax.py").write_text("MINE = 1\n")
+    team.answer("patch", "reply", "Make it three.", task="rate")
+    await team.run()
+
+    work = team.state.tasks["tax"].work
+    assert work.patch.submitted.by == "restack" and "MINE" not in team.session.patch_diff(work)
+    assert [file.path for file in team.session.unsent_edits(work)] == ["tax.py"]
+    assert "without your edits to tax.py" in team.cli("approve", team.waiting("patch", "tax").id)
+
+
+async def test_what_a_restack_breaks_goes_to_the_executor_whatever_attempts_it_had_spent(team):
+    pins = task("pin", "pin.py", after=["rate"], checks=["cmp rate.py pin.py"])
+    team.plans(
+        RATE, (pins, [write("pin.py", "RATE = 2\n"), SUBMIT, edit("pin.py", "2", "3"), SUBMIT])
+    )
+    await team.run("plan", work_ahead=True, max_attempts=1)
+    team.answer("patch", "reply", "Make it three.", task="rate")
+    await team.run()
+
+    assert team.states == {"rate": "waiting", "pin": "waiting"} and team.waiting("patch", "pin")
+
+
+async def test_a_patch_above_one_that_is_undone_and_retried_is_restacked(team):
+    team.plans(RATE, one_file("tax", after=["rate"]), one_file("fee"))
+    await team.run("plan", work_ahead=True)
+    team.answer("patch", "approve", task="rate")
+    for action in (None, "undo", "retry"):
+        if action:
+            team.session.send(Steer(task="rate", action=action))
+        await team.run()
+
+    assert team.waiting("patch", "tax") and len(team.asked("executor", "tax")) == 2
+
+
 async def test_setup_never_has_the_network_on_a_patch_that_nobody_approved(team, monkeypatch):
     online, run = [], Sandbox.run
 
@@ -79,3 +121,8 @@ async def test_a_second_review_knows_the_first_and_no_change_is_reviewed_twice(t
     team.start(model="openai/another")
     await team.run("plan", model="openai/another")
     assert len(team.asked("reviewer")) == 4
+
+    memory_of(locate(team.repo.path)).remember("Never use floats.")
+    team.start()
+    await team.run("plan")
+    assert len(team.asked("reviewer")) == 6

@@ -199,7 +199,7 @@ class _Handler(BaseHTTPRequestHandler):
             error = {"code": say.status, "message": say.text or "scripted fault"}
             self._json(say.status, {"error": error | say.error}, say.headers)
         else:
-            events = say.events or wire.events(request, say)
+            events = wire.events(request, say) if say.events is None else say.events
             self._stream(wire, say, [wire.frame(event) for event in events])
 
     def _json(self, status, payload, headers=()):

@@ -3,7 +3,7 @@
 from coordinator.domain.checks.results import Evidence, Risk
 from coordinator.domain.lifecycle import stack
 from coordinator.domain.lifecycle.failures import fail_task, request_replan, send_back
-from coordinator.domain.lifecycle.goals import further_goal, lands_at_once, nothing_to_change
+from coordinator.domain.lifecycle.goals import further_goal, landing_at_once, nothing_to_change
 from coordinator.domain.lifecycle.merge_gate import may_merge, reviewers_for
 from coordinator.domain.lifecycle.orders import consequences, interrupts
 from coordinator.domain.lifecycle.refusals import faults_in, refusal
@@ -86,7 +86,7 @@ class SimulatedEngine:
             self.running = []
             return
         self.record(*stack.restacks(self.state))
-        for request in [r for r in self.state.requests.values() if lands_at_once(self.state, r)]:
+        for request in [r for r in self.state.requests.values() if landing_at_once(self.state, r)]:
             self.record(*consequences(self.state, Answer(request=request.id, decision="approve")))
         for job in due_jobs(self.state, self.running):
             if job.task and (task := self.state.tasks[job.task]).phase in stack.WITHOUT_A_BASE:

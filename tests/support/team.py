@@ -127,19 +127,11 @@ class Team:
     def use_pytest(self):
         self.repo.commit(PYTEST_PROJECT)
 
-    def start(
-        self, goal="Improve the shop", plan=None, attachments=(), include_uncommitted=False, **flags
-    ):
+    def start(self, goal="Improve the shop", **flags):
         """A new session, with no engine yet."""
-        location = locate(self.repo.path)
-        self._session = create_session(
-            location,
-            goal,
-            flags,
-            plan=plan,
-            attachments=attachments,
-            include_uncommitted=include_uncommitted,
-        )
+        names = flags.keys() & {"plan", "attachments", "include_uncommitted", "solo"}
+        options = {name: flags.pop(name) for name in names}
+        self._session = create_session(locate(self.repo.path), goal, flags, **options)
         return self._session
 
     async def run(self, *standing, **flags):

@@ -11,6 +11,7 @@ from coordinator.domain.lifecycle.answers import candidate_of
 from coordinator.domain.patches.diff import parse_diff
 from coordinator.domain.session import orders
 from coordinator.domain.settings import Landing
+from coordinator.domain.text import listing
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A request, as `status` lists them.")]
 Task = Annotated[str, typer.Argument(help="A task's id.")]
@@ -56,7 +57,15 @@ def approve(
         landing=next(iter(ways), None),
         message=message,
     )
-    _send(context, answer, f"Approved {id}.")
+    _send(context, answer, f"Approved {id}.{_left_behind(session_of(context), id)}")
+
+
+def _left_behind(session: Session, id: str) -> str:
+    request = session.state.requests.get(id)
+    if not (request and request.kind == "patch"):
+        return ""
+    edits = [file.path for file in session.unsent_edits(candidate_of(session.state, request))]
+    return f" That is without your edits to {listing(edits)}." if edits else ""
 
 
 def reply(

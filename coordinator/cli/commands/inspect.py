@@ -91,7 +91,7 @@ def shell(
     made = session.task(task).work.worktree if task else None
     if task and not (made and Path(made.path).is_dir()):
         raise UsageError(f"{task} has no worktree now. Without a task, this opens the result.")
-    with nullcontext(Path(made.path)) if made else result_worktree(session) as folder:
+    with nullcontext(Path(made.path)) if made else result_worktree(session, show) as folder:
         print(GREETING, file=sys.stderr, flush=True)
         program, env = os.environ.get("SHELL") or "sh", shell_environment(session, folder)
         raise typer.Exit(subprocess.call([program], cwd=folder, env=env))

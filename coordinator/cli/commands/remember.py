@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from coordinator.cli.options import Json, location_of, show, show_json
+from coordinator.client.memory import memory_of
 from coordinator.domain.errors import UsageError
 from coordinator.domain.memory import Author, Note
-from coordinator.journal.memory import Memory
 
 HEADINGS: dict[Author, str] = {
     "person": "Your notes, which every agent reads:",
@@ -26,7 +26,7 @@ def remember(
     json: Json = False,
 ) -> None:
     """Keep a note that agents read in every session of this repository, or list the notes."""
-    memory = Memory(location_of(context).git_dir)
+    memory = memory_of(location_of(context))
     if forget is not None:
         if text is not None or replace is not None:
             raise UsageError("--forget takes only a number. To reword a note, use --replace.")

@@ -35,7 +35,8 @@ def covered_by(standing: Collection[Standing], request: Request) -> bool:
 
 def apply_answer(state: State, answer: Answer) -> list[ev.Event]:
     request = state.requests[answer.request]
-    given = answer.model_dump(include={"request", "decision", "text", "by", "land"})
+    fields = {"request", "decision", "text", "by", "land", "landing", "message"}
+    given = answer.model_dump(include=fields)
     user = answer.user or (state.engine.user if state.engine else "")
     events: list[ev.Event] = [ev.RequestAnswered(task=request.task, user=user, **given)]
     if answer.decision == "reply" and request.kind != "land":
@@ -120,8 +121,9 @@ def changes_wanted(work: Candidate, words: str) -> str:
 def _land(state: State, request: LandRequest, answer: Answer) -> list[ev.Event]:
     if answer.decision == "approve":
         updates = request.updates is not None and not (answer.landing or answer.message)
-        given = {"pull_request": answer.pull_request or updates, "message": answer.message}
         how = way_to_land(request, answer)
+        message = answer.message or ("" if how == "rebase" else request.message)
+        given = {"pull_request": answer.pull_request or updates, "message": message}
         return [ev.LandingApproved.model_validate({"commit": state.tip, "how": how, **given})]
     if answer.decision == "reject":
         return [ev.SessionEnded(ending="kept")]

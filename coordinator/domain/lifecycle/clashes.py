@@ -1,16 +1,15 @@
 """Where a plan would touch what another session holds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from coordinator.domain.patches.scope import overlap
-from coordinator.domain.session.plan import Plan
 from coordinator.domain.session.state import State
 from coordinator.domain.text import first_line, listing
 
 
-def clashes(plan: Plan, others: Iterable[State]) -> list[str]:
-    """One warning for each of these open sessions that holds some of the plan's files."""
-    scopes, warnings = [task.scope for task in plan.tasks], []
+def clashes(scopes: Sequence[tuple[str, ...]], others: Iterable[State]) -> list[str]:
+    """One warning for each of these open sessions that holds some of the files."""
+    warnings = []
     for other in others:
         if shared := [p for p in _held(other) if any(overlap((p,), scope) for scope in scopes)]:
             name = f"Session {other.start.session[-4:]} ({first_line(other.start.goal, 50)})"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from coordinator.domain.feedback import Remark
 from coordinator.domain.lifecycle.failures import progress
 from coordinator.domain.session import events as ev
+from coordinator.domain.session.orders import Answer
 from coordinator.domain.session.plan import Plan, Task
 from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import PLANNER, State
@@ -24,13 +25,16 @@ def start_solo(goal: str, id: str = SOLO_TASK) -> ev.SoloStarted:
     return ev.SoloStarted(plan=Plan(summary="One executor does it all.", tasks=[task]))
 
 
-def lands_at_once(state: State, request: Request) -> bool:
-    """Whether the person's last decision, on a patch, was meant for this landing too."""
+def landing_at_once(state: State, request: Request) -> Answer | None:
+    """The approval, if the person's last decision, on a patch, was meant for this landing too."""
     if request.kind != "land" or request.standing is None or request.obstructed:
-        return False
+        return None
     decisions = (r for r in reversed(state.closed.values()) if r.kind in ("plan", "patch", "land"))
     answer = state.answers.get(last.id) if (last := next(decisions, None)) else None
-    return answer is not None and answer.land and state.all_merged
+    if not (answer and answer.land and state.all_merged):
+        return None
+    how = {"landing": answer.landing, "message": answer.message}
+    return Answer.model_validate({"request": request.id, "decision": "approve", **how})
 
 
 def is_last_patch(state: State, request: Request) -> bool:

@@ -78,7 +78,8 @@ def _about_answer(state: State, request: Request, answer: orders.Answer) -> str 
         return "Only a command, a tool, a host or a port can be remembered."
     if answer.land and request.kind not in ("patch", "land"):
         return "Only the approval of a patch can land too."
-    if (answer.landing or answer.message) and (request.kind != "land" or answer.pull_request):
+    lands = (request.kind == "land" or answer.land) and not answer.pull_request
+    if (answer.landing or answer.message) and not lands:
         return "Only a landing on your branch takes a way to land, or a message."
     if answer.message and answer.landing == "rebase":
         return "A rebase keeps each task's message. To give your own, squash or merge."

@@ -35,12 +35,12 @@ def plan_request(plan: Plan, warnings: Sequence[str] = ()) -> PlanRequest:
     )
 
 
-def patch_request(task: TaskState) -> PatchRequest:
+def patch_request(task: TaskState, warnings: Sequence[str] = ()) -> PatchRequest:
     patch = task.work.patches[-1]
     return PatchRequest(
         job=task.work.job,
         summary=task.spec.title,
-        reasons=patch.risk.reasons,
+        reasons=[*patch.risk.reasons, *warnings],
         risk=patch.risk.tier,
         commit=patch.commit,
         standing="high-risk" if patch.risk.tier == "high" else "patch",

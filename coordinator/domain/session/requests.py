@@ -67,6 +67,7 @@ class LandRequest(Checkpoint):
     subject: str  # the two commits that an approval holds for
     obstructed: bool = False  # it was just tried in vain
     landing: Landing = "rebase"  # unless the answer says otherwise
+    message: str = ""  # that the person gave for an earlier try
     updates: str | None = None  # the open pull request, to which a plain approval pushes
 
 

@@ -1,5 +1,6 @@
 """Bringing the session branch to the branch that the user started on."""
 
+import os
 from dataclasses import replace
 
 from coordinator.domain.checks.hooks import COMMIT_MSG, refusal
@@ -57,6 +58,8 @@ async def _go_on(ctx: SessionContext, job: Job, branch: str, theirs: str | None)
     """Take the next step that needs no answer. False if there is none."""
     state, repository = ctx.state, ctx.repository
     result = state.landed_as or state.tip
+    if theirs:
+        await _require_none_dropped(ctx, branch)
     if theirs is not None and await blocking(repository.is_ancestor, result, theirs):
         ctx.record(ev.SessionEnded(ending="landed"))  # by hand, or just before a crash
     elif state.landing and state.landing.pull_request and not await _lost_commits(ctx, theirs):
@@ -95,6 +98,18 @@ async def _lost_commits(ctx: SessionContext, theirs: str | None) -> bool:
     if not theirs or (state.start.unborn and state.onto == state.start.base):
         return False
     return not await blocking(ctx.repository.is_ancestor, state.onto, theirs)
+
+
+async def _require_none_dropped(ctx: SessionContext, branch: str) -> None:
+    """The person may have merged their branch into the session's, and then taken a commit off."""
+    state = ctx.state
+    dropped = await blocking(ctx.repository.dropped_from, branch, state.tip, state.onto)
+    ours = {state.snapshot, *(entry.commit for entry in state.history if entry.task)}
+    if commits := [commit[:7] for commit in dropped if commit not in ours]:
+        raise InTheWay(
+            f"You dropped {listing(commits)} from {branch}, and your merge on {state.start.branch} "
+            "would bring it back. Reject to keep the result there, and pick what you want from it."
+        )
 
 
 async def _commit_to_land(
@@ -143,6 +158,9 @@ async def _request(
     if state.snapshot:
         included = listing(state.start.included, 20)
         notes.append(f"It also commits the uncommitted work that you started from: {included}")
+        if gone := await blocking(_deleted_since, ctx):
+            concerns.append(f"That holds files which you have since deleted: {listing(gone, 20)}")
+    earlier = _earlier_approval(ctx)
     return LandRequest(
         job=job,
         subject=_subject(state, theirs),
@@ -153,5 +171,18 @@ async def _request(
         commit=state.tip,
         standing=None if concerns else "land",
         obstructed=bool(obstacle),
-        landing=ctx.services.settings.landing,
+        landing=earlier.how if earlier else ctx.services.settings.landing,
+        message=earlier.message if earlier else "",
     )
+
+
+def _deleted_since(ctx: SessionContext) -> list[str]:
+    held, root = ctx.repository.files(ctx.state.tip), ctx.repository.location.root
+    return [p for p in ctx.state.start.included if p in held and not os.path.lexists(root / p)]
+
+
+def _earlier_approval(ctx: SessionContext) -> ev.LandingApproved | None:
+    """Of the same work, whose landing met an obstacle or a branch that had moved."""
+    kinds = (ev.LandingApproved, ev.PlanApproved, ev.GoalAdded)
+    events = [entry.event for entry in ctx.recorder.journal.of_types(*kinds)]
+    return events[-1] if events and isinstance(events[-1], ev.LandingApproved) else None

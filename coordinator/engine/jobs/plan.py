@@ -44,5 +44,6 @@ async def plan(ctx: SessionContext, job: Job) -> None:
         return ctx.record(*nothing_to_change(ctx.state, proposed.summary))
     git_dir = ctx.repository.location.git_dir
     others = await blocking(other_open_states, git_dir, ctx.state.start.session)
-    asked = open_request(ctx.state, plan_request(proposed, clashes(proposed, others)))
+    warnings = clashes([task.scope for task in proposed.tasks], others)
+    asked = open_request(ctx.state, plan_request(proposed, warnings))
     ctx.record(ev.PlanProposed(plan=proposed, by="planner"), asked)

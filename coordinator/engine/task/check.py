@@ -12,6 +12,7 @@ from coordinator.domain.checks.nearest import nearest_tests
 from coordinator.domain.checks.results import CheckResult, Evidence, Risk, failing
 from coordinator.domain.command_policy import Verdict
 from coordinator.domain.lifecycle.failures import fail_task, send_back
+from coordinator.domain.lifecycle.stack import restack, under
 from coordinator.domain.patches.file_kinds import is_manifest
 from coordinator.domain.patches.left_out import with_left_out
 from coordinator.domain.patches.risk import RiskRules
@@ -35,6 +36,10 @@ class BreaksSetup(Exception):
     """Setup works on the base, and fails on the patch."""
 
 
+class RestsOnUnapprovedWork(Exception):
+    """Setup needs the network on the patch, which would give it to those under it too."""
+
+
 async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     patch, log = work.patches[-1], ctx.log(log_name(work))
     log.line(Mark.HEADING, f"Checks on {patch.commit[:7]}")
@@ -45,6 +50,9 @@ async def verify(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
         after = await _results(ctx, task, work, before, changed, log)
     except BreaksSetup as failure:
         return ctx.record(*send_back(ctx.state, work, "checks", str(failure)))
+    except RestsOnUnapprovedWork:
+        log.line(Mark.NOTICE, "Its setup needs the network, so it waits for what it is built on.")
+        return ctx.record(*restack(ctx.state, task, wait_for_merges=True))
     except Refused as refusal:
         reason = f"One of its own checks may not run, so nothing can verify it. {refusal}"
         return ctx.record(*fail_task(ctx.state, work, f"{task.id} cannot be checked.", reason))
@@ -102,6 +110,8 @@ async def _results(
             raise
         if not any(map(is_manifest, patch.submitted.paths)):
             raise BreaksSetup(failure) from None
+        if under(ctx.state, task):
+            raise RestsOnUnapprovedWork from None
         _permit_setup(ctx.state, ctx.services, work, failure)
     try:
         return await ctx.checks.run(replace(run, trusted=patch.commit), log, task.id)

@@ -8,6 +8,7 @@ from coordinator.engine.checks.worktree_pool import PooledWorktree, SetupFailed
 from coordinator.engine.context import SessionContext
 from coordinator.engine.task.base import stacked_base
 from coordinator.engine.task.submit import set_aside
+from coordinator.engine.task.unsent_edits import note_unsent_edits
 from coordinator.journal.logs import Mark, log_name
 from coordinator.workspace.threads import blocking
 from coordinator.workspace.worktrees.worktree import Conflict
@@ -75,6 +76,8 @@ async def _reuse(ctx: SessionContext, work: Candidate) -> tuple[PooledWorktree, 
         edits = await blocking(set_aside, ctx.pool, ctx.branch, work)
         if work.has_edits:  # recorded first, as the worktree is about to be rewritten
             ctx.record(ev.EditsSetAside(task=work.task, candidate=work.candidate, commit=edits))
+        elif work.patch and edits != work.patch.commit:  # the person's, which they have not sent
+            note_unsent_edits(ctx.recorder.journal, work, edits)
     return PooledWorktree(worktree, True, earlier.leave_out, earlier.base, used=True), []
 
 

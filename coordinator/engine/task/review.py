@@ -4,9 +4,11 @@ from typing import Any
 
 from coordinator.agents.agent import AgentServices, role_settings
 from coordinator.domain.checks.evidence import summary
+from coordinator.domain.lifecycle.clashes import clashes
 from coordinator.domain.lifecycle.failures import send_back
 from coordinator.domain.lifecycle.merge_gate import reviewers_for
 from coordinator.domain.lifecycle.requests import patch_request
+from coordinator.domain.memory import texts_by
 from coordinator.domain.patches.file_kinds import is_manifest
 from coordinator.domain.patches.validation import review_faults
 from coordinator.domain.session import events as ev
@@ -15,8 +17,11 @@ from coordinator.domain.submissions import Finding, Review
 from coordinator.engine.context import SessionContext
 from coordinator.engine.run_agent import run_reader
 from coordinator.engine.task.execute import other_tasks
+from coordinator.engine.task.unsent_edits import restore_unsent_edits
 from coordinator.journal.logs import Mark, log_name
+from coordinator.journal.memory import Memory
 from coordinator.journal.results_cache import ResultsCache
+from coordinator.journal.sessions import other_open_states
 from coordinator.workspace.files import Files
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.threads import blocking
@@ -27,7 +32,8 @@ async def review(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     patch = work.patches[-1]
     role = next((r for r in reviewers_for(ctx.state, patch) if r not in patch.reviews), None)
     if role is None:
-        ctx.recorder.wait_for(patch_request(task))
+        await restore_unsent_edits(ctx, work)
+        ctx.recorder.wait_for(patch_request(task, await _clashes(ctx, patch)))
     cache = ResultsCache(ctx.recorder.folder.caches / "reviews", Review)
     key = await blocking(_grounds, ctx.services, ctx.repository, task, patch, role)
     if found := await blocking(cache.get, key):
@@ -48,6 +54,15 @@ async def review(ctx: SessionContext, task: TaskState, work: Candidate) -> None:
     ctx.record(*events)
 
 
+async def _clashes(ctx: SessionContext, patch: Patch) -> list[str]:
+    """A solo job has no plan, with which the person would have been warned."""
+    if not ctx.state.solo:
+        return []
+    git_dir = ctx.repository.location.git_dir
+    others = await blocking(other_open_states, git_dir, ctx.state.start.session)
+    return clashes([tuple(patch.submitted.paths)], others)
+
+
 def _grounds(
     services: AgentServices, repository: Repository, task: TaskState, patch: Patch, name: str
 ) -> object:
@@ -57,6 +72,7 @@ def _grounds(
         [repository.tree(patch.base), patch.submitted.tree],
         [state.start.goal, state.decisions, state.corrections_for(task.id), task.spec],
         [patch.evidence, patch.risk],
+        texts_by("person", Memory(repository.location.git_dir).notes()),
         [
             name,
             role.version,

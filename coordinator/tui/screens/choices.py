@@ -64,7 +64,8 @@ def _plan(state: State) -> Choices:
 
 def _patch(state: State, request: PatchRequest) -> Choices:
     merges = f"Approving merges {request.commit[:7]} into {state.start.branch}."
-    lands = Choice("Approve and land", f"It then lands on {state.start.start_branch} too.")
+    own = f", with your uncommitted {listing(state.start.included, 5)}" if state.snapshot else ""
+    lands = Choice("Approve and land", f"It then lands on {state.start.start_branch} too{own}.")
     return {
         "approve": Choice("Approve", f"{merges} Your checkout is untouched."),
         **({"approve_and_land": lands} if is_last_patch(state, request) else {}),
@@ -185,4 +186,7 @@ def _ending(state: State, label: str) -> Choice:
 def _losing(state: State, request: Request, result: str) -> str:
     blocked = sorted(dependents(state, [request.task or ""]))
     others = f" That blocks {listing(blocked)}." if blocked else ""
+    rest = (task for task in state.tasks.values() if task.id not in (request.task, *blocked))
+    if all(task.outcome not in (None, "merged") for task in rest):
+        others += " Nothing else is left, so the session ends."
     return f"The task {request.task} {result}, and is not merged.{others}"

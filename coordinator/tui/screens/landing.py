@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import ExitStack
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -48,7 +49,9 @@ class ReportScreen(RequestScreen[LandRequest]):
         self.tip = self.state.tip
         # None: the new commits go to the pull request that is open.
         self.way: Landing | None = None if self.request.updates else self.request.landing
-        self.message: str = live.session.journal.note(self._message_key) or ""
+        self.message: str = live.session.journal.note(self._message_key) or self.request.message
+        if self.message and self.way == "rebase":  # one message needs one commit
+            self.way = "squash"
 
     @property
     def _message_key(self) -> str:
@@ -133,8 +136,9 @@ class ReportScreen(RequestScreen[LandRequest]):
 
     async def action_shell(self) -> None:
         session, stack = self.live.session, ExitStack()
+        warn = partial(self.notify, severity="warning")
         try:
-            folder = await asyncio.to_thread(stack.enter_context, result_worktree(session))
+            folder = await asyncio.to_thread(stack.enter_context, result_worktree(session, warn))
             editor.shell(
                 self.app, folder, await asyncio.to_thread(shell_environment, session, folder)
             )

@@ -3,10 +3,10 @@
 import asyncio
 from typing import Any
 
+from coordinator.client.memory import memory_of
 from coordinator.client.session import Session
 from coordinator.client.waiting import next_waiting
 from coordinator.domain.errors import UsageError
-from coordinator.journal.memory import Memory
 from coordinator.tui.screens.base import BaseScreen, Part
 
 
@@ -19,7 +19,7 @@ class RepositoryKeys(Part):
 
         app = self._screen.app
         try:
-            app.push_screen(MemoryDialog(Memory(app.location.git_dir)))
+            app.push_screen(MemoryDialog(memory_of(app.location)))
         except UsageError as error:
             app.notify(str(error), severity="error")
 

@@ -62,9 +62,9 @@ def in_the_way(
     checkout = checkout_of(repository, branch)
     if not checkout:
         return []
-    if snapshot:
-        return edited_since(repository, checkout, snapshot, new)
     old = repository.resolve(f"refs/heads/{branch}") or checkout.text("mktree")
+    if snapshot:
+        return edited_since(repository, checkout, old, snapshot, new)
     changes = trees.changes(checkout, old, new)
     added = [c.path for c in changes if c.status == "A" and c.mode != trees.SUBMODULE]
     edits = _edits(checkout, new, {change.path for change in changes})

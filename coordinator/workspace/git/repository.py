@@ -213,6 +213,12 @@ class Repository:
         names = {name for name, at in found if int(at) >= int(since)}
         return names.pop() if len(names) == 1 else None
 
+    def dropped_from(self, branch: str, tip: str, onto: str) -> list[str]:
+        """The commits from `onto` to `tip` at which the branch once stood, and that it has lost."""
+        once = self.git.text("rev-list", "--walk-reflogs", f"refs/heads/{branch}", "--").split()
+        lacks = self.git.text("rev-list", tip, f"^{onto}", f"^refs/heads/{branch}", "--").split()
+        return sorted(set(lacks).intersection(once))
+
     def free_branch_name(self, wanted: str) -> str:
         # Refs are files: a name cannot also be a folder, and on macOS case does not count.
         taken = {ref.removeprefix("refs/heads/").lower() for ref in self.refs("refs/heads")}

@@ -5,7 +5,6 @@ import pytest
 from coordinator.domain.lifecycle.clashes import clashes
 from coordinator.domain.lifecycle.status import session_status
 from coordinator.domain.session.orders import End, Steer
-from coordinator.domain.session.plan import Plan
 from tests.support.simulated_engine import SimulatedEngine
 from tests.support.team import task
 
@@ -114,7 +113,7 @@ def test_a_plan_is_warned_of_the_files_that_another_session_holds():
     other.answer("plan", "approve")
 
     def warnings(scope):
-        return clashes(Plan(summary="", tasks=[task("b", scope)]), [other.state])
+        return clashes([(scope,)], [other.state])
 
     assert "also changes src/**" in warnings("src/tax.py")[0] and not warnings("docs/")
     other.run()  # its patch turns out to change only f

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from coordinator.domain.session import events as ev
@@ -54,6 +56,19 @@ async def test_a_commit_that_the_user_dropped_does_not_come_back(team):
 
     assert await team.run(*EVERYTHING) == "done"
     assert sorted(path.name for path in team.repo.path.glob("*.py")) == ["shop.py", "tax.py"]
+
+
+async def test_nor_does_one_that_they_had_merged_into_the_session_branch(team):
+    team.plans(one_file("tax"))
+    await team.run("plan", "patch")
+    regret = team.repo.commit({"regret.py": ""})
+    team.repo.git("switch", "-q", team.state.start.branch)
+    team.repo.git("merge", "-q", "--no-edit", "trunk")
+    team.repo.git("switch", "-q", "trunk")
+    team.repo.git("reset", "-q", "--hard", "HEAD~")
+    await team.run(*EVERYTHING)
+
+    assert f"You dropped {regret[:7]} from trunk" in team.waiting("land").reasons[0]
 
 
 async def test_a_renamed_branch_is_followed_and_a_deleted_one_is_not_made_again(team):
@@ -117,6 +132,35 @@ async def test_uncommitted_work_is_built_on_and_an_edit_made_since_is_never_over
     assert (team.repo.path / "notes.txt").read_text() == "Round up.\n"
 
 
+async def test_what_they_stash_stage_or_delete_after_the_snapshot_is_respected(team):
+    team.repo.write({"shop.py": MINE, "notes.txt": "1\n", "customers.csv": ""})
+    team.plans(FINISH)
+    team.start(include_uncommitted=True)
+    await team.run("plan")
+    team.repo.git("checkout", "shop.py")
+    team.repo.write({"notes.txt": "2\n", "customers.csv": None})
+    team.repo.git("add", "notes.txt")
+    team.repo.write({"notes.txt": "3\n"})
+    team.answer("patch", "approve", land=True)
+    await team.run()
+    assert "since deleted: customers.csv" in team.waiting("land").reasons[-1]
+
+    team.answer("land", "approve")
+    assert await team.run() == "done" and team.repo.git("show", ":notes.txt") == "2"
+
+
+async def test_the_way_and_the_message_come_with_the_patch_and_outlast_an_obstacle(team):
+    team.plans(one_file("tax"))
+    await team.run("plan")
+    team.repo.write({"tax.py": "in the way\n"})
+    team.answer("patch", "approve", land=True, message="Add tax")
+    await team.run()
+    team.repo.write({"tax.py": None})
+    team.answer("land", "approve")
+
+    assert await team.run() == "done" and subjects(team, "-1") == ["Add tax"]
+
+
 async def test_uncommitted_work_that_has_since_been_committed_does_not_land_twice(team):
     team.repo.write({"shop.py": MINE})
     team.plans(FINISH)
@@ -131,6 +175,7 @@ async def test_uncommitted_work_that_has_since_been_committed_does_not_land_twic
 async def test_the_result_can_be_tried_in_a_shell_before_it_lands(team, monkeypatch):
     team.plans(one_file("tax"))
     await team.run("plan", "patch")
-    monkeypatch.setenv("SHELL", "ls")
-    assert "tax.py" in team.cli("shell")
+    team.repo.hook("shell", "ls; echo > tax.py")
+    monkeypatch.setenv("SHELL", str(team.repo.path / ".git/hooks/shell"))
+    assert re.search(r"(?s)tax\.py.*do not land\. They are kept in commit \w{7}", team.cli("shell"))
     assert len(team.repo.git("worktree", "list").splitlines()) == 1

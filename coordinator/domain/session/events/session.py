@@ -83,6 +83,8 @@ class RequestAnswered(SessionEvent):
     by: Literal["person", "standing"] = "person"
     user: str = ""  # who answered, or who gave the standing answer
     land: bool = False  # this approval of a patch was meant for the landing too
+    landing: Landing | None = None  # and these two for that
+    message: str = ""
 
 
 class RequestWithdrawn(SessionEvent):

@@ -69,6 +69,8 @@ def _hold(task: TaskState, wait_for_merges: bool) -> None:
             work.resubmit |= work.phase not in ("preparing", "executing")
             work.has_edits |= work.phase == "executing" and not work.resubmit
             work.phase = "restacking"
+            if work.resubmit:  # what the new base breaks, its executor has had no attempt at
+                work.attempts_at_reset = work.attempt
 
 
 def _reset(state: State, task: TaskState) -> None:
@@ -165,7 +167,10 @@ def _undo(state: State, event: ev.TasksUndone) -> None:
     for id in event.undone:
         state.tasks[id].work.phase = "undone"
     for task in [t for t in state.tasks.values() if t.id in event.dependents and t.under_way]:
-        _reset(state, task)
+        if state.works_ahead:
+            _hold(task, wait_for_merges=False)
+        else:
+            _reset(state, task)
     for request in [r for r in state.requests.values() if r.task in event.dependents]:
         state.closed[request.id] = state.requests.pop(request.id)
     state.history = [entry for entry in state.history if entry.task not in event.undone]
@@ -192,6 +197,7 @@ def _rebase(state: State, event: ev.BranchRebased) -> None:
         task, needs = state.tasks[id], reachable(dependencies(state), [id])
         lower = (state.tasks[other] for other in event.reopened if other in needs)
         task.under = {other.id: other.work.patches[-1].commit for other in lower}
+        task.work.attempts_at_reset = task.work.attempt
         task.work.phase, task.work.worktree, task.commit, task.ended_at = "queued", None, None, None
     if event.reopened:
         outdate_report(state)

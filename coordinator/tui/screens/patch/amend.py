@@ -4,7 +4,6 @@ import asyncio
 from pathlib import Path
 
 from coordinator.client.shell import shell_environment
-from coordinator.domain.patches.diff import FileDiff, parse_diff
 from coordinator.domain.session.orders import Drop
 from coordinator.domain.session.state import Candidate
 from coordinator.domain.text import listing
@@ -21,7 +20,7 @@ class Amendments(Part):
         self.notes, self.diff, self.draft = notes, notes.diff, notes.draft
         self.app, self.session = notes.screen.app, notes.screen.live.session
         assert work.worktree
-        self.patch, self.leave_out = work.patches[-1], work.worktree.leave_out
+        self.work, self.patch, self.leave_out = work, work.patches[-1], work.worktree.leave_out
         self.worktree = Worktree(self.session.repository, Path(work.worktree.path))
 
     def why_not(self, name: str) -> str | None:
@@ -67,16 +66,10 @@ class Amendments(Part):
 
     async def find_edits(self) -> None:
         try:
-            self.draft.edits = await asyncio.to_thread(self._edits)
+            self.draft.edits = await asyncio.to_thread(self.session.unsent_edits, self.work)
         except GitError as error:
             self.app.notify(f"The worktree cannot be read: {error}", severity="error")
         self.notes.show()
-
-    def _edits(self) -> list[FileDiff]:
-        if not self.worktree.exists():
-            return []
-        tree = self.worktree.snapshot(leave_out=self.leave_out)
-        return parse_diff(self.session.repository.diff(self.patch.commit, tree))
 
     def _toggle(self, drop: Drop) -> None:
         self.draft.toggle_drop(drop)

@@ -1,10 +1,14 @@
 """Approving the green low-risk patches at once, after seeing the list."""
 
+from contextlib import suppress
+
 from textual.content import Content
 
+from coordinator.client.session import Session
 from coordinator.domain.lifecycle.answers import candidate_of
 from coordinator.domain.session.orders import Answer
 from coordinator.domain.session.requests import Request
+from coordinator.domain.session.state import Candidate
 from coordinator.domain.text import first_line
 from coordinator.tui.actions import SCREENS, Action
 from coordinator.tui.live_session import LiveSession
@@ -12,6 +16,7 @@ from coordinator.tui.screens.patch.draft import ReviewDraft
 from coordinator.tui.screens.patch.patch_list import PatchListScreen
 from coordinator.tui.widgets import prose
 from coordinator.tui.widgets.text import column, literal, one_line, spread
+from coordinator.workspace.git.command import GitError
 
 
 class BatchScreen(PatchListScreen):
@@ -23,9 +28,8 @@ class BatchScreen(PatchListScreen):
         self.listed = live.green_patches
         candidates = [candidate_of(live.state, request) for request in self.listed]
         super().__init__(live, "Green and low risk", candidates)
-        journal = live.session.journal
         self.commented = {
-            at for at, work in enumerate(candidates) if ReviewDraft(journal, work).summary
+            at for at, work in enumerate(candidates) if _has_draft(live.session, work)
         }
         self.left_out = set(self.commented)
 
@@ -70,3 +74,9 @@ class BatchScreen(PatchListScreen):
         for request in self.ticked:
             self.live.send(Answer(request=request.id, decision="approve"))
         self.dismiss()
+
+
+def _has_draft(session: Session, work: Candidate) -> bool:
+    with suppress(GitError):  # the patch's own screen says what is wrong
+        return bool(ReviewDraft(session.journal, work).summary or session.unsent_edits(work))
+    return True

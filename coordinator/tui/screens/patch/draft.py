@@ -40,11 +40,15 @@ class ReviewDraft:
         self.edits: list[FileDiff] = []  # the worktree keeps these
         self._seen: dict[str, str] = kept.get("seen", {})
         self._looks: list[str] = kept.get("looks", [])  # commits, the latest last
+        self._files: dict[str, str] = kept.get("files", {})  # as of the latest look
 
     def look_at(self, patch: Patch, files: Sequence[FileDiff]) -> Patch | None:
         """Returns the patch that was looked at before this one."""
         if self._looks[-1:] != [patch.commit]:
-            self._looks, self.drops = [*self._looks[-1:], patch.commit], []
+            before, self._files = self._files, _marks(files)
+            same = {path for path, _ in before.items() & self._files.items()}
+            self.drops = [drop for drop in self.drops if drop.path in same]
+            self._looks = [*self._looks[-1:], patch.commit]
             self.comments = [_found_again(comment, files) for comment in self.comments]
             self._save()
         return next((p for p in self._work.patches if p.commit in self._looks[:-1]), None)
@@ -93,7 +97,8 @@ class ReviewDraft:
 
     def _save(self) -> None:
         kept = {"comments": self.comments, "seen": self._seen, "looks": self._looks}
-        self._journal.set_note(self._key, kept | {"drops": [vars(drop) for drop in self.drops]})
+        more = {"files": self._files, "drops": [vars(drop) for drop in self.drops]}
+        self._journal.set_note(self._key, kept | more)
 
 
 def _marks(files: Sequence[FileDiff]) -> dict[str, str]:

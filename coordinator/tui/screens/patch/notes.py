@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
 
+from coordinator.client.memory import memory_of
 from coordinator.domain.errors import UsageError
 from coordinator.domain.questions import Selection
 from coordinator.domain.text import clipped, first_line
-from coordinator.journal.memory import Memory
 from coordinator.tui.screens.base import Part
 from coordinator.tui.screens.diff_pane import DiffPane
 from coordinator.tui.screens.patch.draft import Comment, ReviewDraft
@@ -44,7 +44,7 @@ class Notes(Part):
         def keep(text: str | None) -> None:
             if text:
                 try:
-                    Memory(self.screen.app.location.git_dir).remember(text)
+                    memory_of(self.screen.app.location).remember(text)
                     self.screen.notify("Agents will read this in every session of the repository.")
                 except UsageError as error:
                     self.screen.notify(str(error), severity="warning")

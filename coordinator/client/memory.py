@@ -1,0 +1,11 @@
+"""A repository's notes, as the person edits them."""
+
+from coordinator.journal.memory import Memory
+from coordinator.settings.layers import load_settings
+from coordinator.workspace.git.locate import Location
+from coordinator.workspace.secrets import masker_for
+
+
+def memory_of(location: Location) -> Memory:
+    masker = masker_for(load_settings(location.root).rules, [location.root])
+    return Memory(location.git_dir, masker.mask)
