@@ -100,11 +100,14 @@ def _from_the_repository(agent: Agent, question: str | None, window: int) -> dic
 
 
 def _first_files(agent: Agent, tracked: Container[str], room: int) -> dict[str, str]:
-    """The planner's `inputs`, and the files that the scope names. A long one gives its start."""
+    """The planner's `inputs`, and the files that the task names. A long one gives its start."""
     if not (agent.task and agent.role.writes):
         return {}
+    spec = agent.task.spec
+    mentioned = (word.rstrip(".") for word in re.findall(r"[\w./-]+", spec.description))
     named = (
-        name.removeprefix("./").lstrip("/") for name in (*agent.task.spec.inputs, *agent.task.scope)
+        name.removeprefix("./").lstrip("/")
+        for name in (*spec.inputs, *agent.task.scope, *mentioned)
     )
     paths = [path for path in dict.fromkeys(named) if path in tracked][:8]
     shown = {}

@@ -1,5 +1,6 @@
 """The report: the reporter's summary, then facts from the journal that no model wrote."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from coordinator.domain.checks.results import CheckResult, describe, failing
@@ -88,7 +89,9 @@ def _answers(state: State) -> Iterator[str]:
         what = f"the {kind}" + (f" of `{request.task}`" if request.task else "")
         if request.kind not in ("plan", "patch", "land"):
             what += f" ({first_line(request.summary, 80)})"
-        words = f": {clipped(answer.text, 500)}" if answer.text else ""
+        # Markdown would run a comment into the quoted line above it.
+        text = re.sub(r"^(> .*\n)(?=[^>\n])", r"\1\n", clipped(answer.text, 500), flags=re.M)
+        words = f": {text}" if text else ""
         yield f"{who} {verbs[answer.decision]} {what}{words}"
 
 

@@ -4,6 +4,14 @@ from tests.support.team import SUBMIT, task, write
 SKILL = "---\nname: migrate\ndescription: How to add a migration.\n---\nThe long body.\n"
 
 
+async def test_a_solo_brief_holds_the_files_that_the_goal_names(team):
+    team.executors["goal"] = [write("tax.py", ""), SUBMIT]
+    team.start("Round the total in shop.py.", solo=True)
+    await team.run()
+
+    assert "return sum(prices)" in team.asked("executor")[0].news
+
+
 async def test_a_brief_holds_the_nearest_instructions_their_imports_skills_and_first_files(team):
     (team.root / "private.md").write_text("Outside words.")
     team.repo.commit({

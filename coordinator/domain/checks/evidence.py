@@ -59,7 +59,7 @@ def weigh(before: Sequence[CheckResult], after: Sequence[CheckResult]) -> Eviden
 def fail_without_patch(new_tests: Collection[str], results: Sequence[CheckResult]) -> bool | None:
     """Whether any new test fails on the base, given only the patch's test files. None: unknown."""
     failed = cases(results, "failed").keys()
-    if any(name in failed or failed & _containers(name) for name in new_tests):
+    if any(name in failed or failed & containers(name) for name in new_tests):
         return True
     return False if new_tests and cases(results, "passed").keys() >= set(new_tests) else None
 
@@ -125,7 +125,7 @@ def _changes(
         if label and not (blind and label in ("new", "newly skipped")):
             yield name, label
     # A file that could not be collected is reported as one test, until it can be.
-    collected = {container for name in new for container in _containers(name)}
+    collected = {container for name in new for container in containers(name)}
     for name, case in old.items():
         # Likewise, a subtest of unittest is reported only while it fails.
         stands_in = name in collected or name.partition("[")[0] in new
@@ -156,7 +156,7 @@ def _own_labels(after: Sequence[CheckResult], known: Collection[str]) -> list[tu
     ]
 
 
-def _containers(name: str) -> set[str]:
+def containers(name: str) -> set[str]:
     """The folders, file and class that a test's name starts with."""
     return {name[: match.start()] for match in re.finditer("::|/", name.partition("[")[0])}
 

@@ -1,11 +1,13 @@
 """How a session's result reaches the person's branch, and what its commit then says."""
 
-from coordinator.domain.patches.message import message_of
+from textwrap import fill
+
+from coordinator.domain.patches.message import as_plain_text, message_of
 from coordinator.domain.session.orders import Answer
 from coordinator.domain.session.requests import LandRequest
 from coordinator.domain.session.state import State, TaskState
 from coordinator.domain.settings import Landing
-from coordinator.domain.text import first_line, visible
+from coordinator.domain.text import clipped, first_line, visible
 
 
 def way_to_land(request: LandRequest, answer: Answer) -> Landing:
@@ -26,5 +28,8 @@ def landing_message(state: State) -> str:
     ]
     if len(messages) == 1:
         return messages[0]
+    goal = state.start.goal.strip().partition("\n")[0]
+    subject = first_line(goal, 72)
+    whole_goal = [] if subject == goal else [as_plain_text(fill(clipped(goal, 2000), 72)), ""]
     subjects = (f"- {message.splitlines()[0]}" for message in messages)
-    return "\n".join([visible(first_line(state.start.goal.partition("\n")[0], 72)), "", *subjects])
+    return visible("\n".join([subject, "", *whole_goal, *subjects]))

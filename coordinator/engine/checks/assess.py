@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from coordinator.domain.checks.evidence import fail_without_patch
+from coordinator.domain.checks.evidence import containers, fail_without_patch
 from coordinator.domain.checks.results import CheckResult, Evidence, Risk, broke, cases, failing
 from coordinator.domain.patches.changed_file import ChangedFile
 from coordinator.domain.patches.file_kinds import is_test_path
@@ -49,7 +49,9 @@ class Assessment:
         self.log.line(
             Mark.NOTICE, "Trying the new tests without the patch, where they should fail."
         )
-        results = await self._run_mixed(self.base, self.commit, tests, expected=[*new, *tests])
+        # A file or a package that does not load fails in place of its tests.
+        expected = [*new, *tests, *{each for name in new for each in containers(name)}]
+        results = await self._run_mixed(self.base, self.commit, tests, expected, only=new)
         found = fail_without_patch(new, results)
         self.log.line(Mark.DONE, {True: "they fail", False: "they pass", None: "no telling"}[found])
         return found
@@ -72,12 +74,18 @@ class Assessment:
         return names
 
     async def _run_mixed(
-        self, code: str, tests: str, paths: list[str], expected: Sequence[str] = ()
+        self,
+        code: str,
+        tests: str,
+        paths: list[str],
+        expected: Sequence[str] = (),
+        only: Sequence[str] = (),
     ) -> list[CheckResult]:
         """Check one commit's code with the other's tests. Empty if setup fails on that."""
         tree = await blocking(self.repository.overlay, code, tests, paths)
         mixed = await blocking(self.repository.commit, tree, [self.base], "Code and tests, mixed")
-        run = CheckRun(mixed, self.trusted, self.checks, (*expected, *failing(self.before)))
+        known = (*expected, *failing(self.before))
+        run = CheckRun(mixed, self.trusted, self.checks, known, only=tuple(only))
         try:
             return (await self.checker.run(run, self.log)).results
         except SetupFailed:

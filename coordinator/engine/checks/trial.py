@@ -31,7 +31,7 @@ class Trial:
     log: Log
     keep_setup: bool  # the person gave `setup`, so only the check is sought
     cache: CheckCache | None = None
-    _runs: list[tuple[Recipe, Checked]] = field(default_factory=list)
+    _runs: list[tuple[Recipe, Checked]] = field(default_factory=list, init=False)
 
     async def detected(self) -> list[Project]:
         """Every project in the commit, with its attempts."""

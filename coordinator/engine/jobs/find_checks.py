@@ -1,6 +1,7 @@
 """Choosing the session's checks, when the person gave none: detect, try, and then ask an agent."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 from coordinator.agents.agent import Stuck
@@ -30,10 +31,16 @@ async def find_checks(ctx: SessionContext, job: Job) -> None:
 
     if state.projects is None:
         log.line(Mark.HEADING, f"Trying commands on {base[:7]}")
-        choose(await trial.detected())
+        tried = await trial.detected()
+        if (head := state.start.head) and not state.start.unborn and not _settled(tried):
+            # Work in progress often does not build, which says nothing against the commands.
+            log.line(Mark.HEADING, f"Trying them on {head[:7]}, without your uncommitted files")
+            committed = await replace(trial, commit=head).detected()
+            tried = committed if _settled(committed) else tried
+        choose(tried)
     for id in DETECTORS:
         tried = state.projects or []
-        if any(project.works or project.best.outcome == "timed out" for project in tried):
+        if _settled(tried):
             break
         if not (recipe := await _proposal(ctx, job, id, log)):
             break
@@ -45,6 +52,10 @@ async def find_checks(ctx: SessionContext, job: Job) -> None:
     if checked and not ctx.services.settings.cluster:  # a baseline comes from where patches run
         seconds = time.monotonic() - began
         ctx.record(ev.ChecksFinished(commit=base, seconds=seconds, **vars(checked)))
+
+
+def _settled(tried: list[Project]) -> bool:
+    return any(project.works or project.best.outcome == "timed out" for project in tried)
 
 
 async def _proposal(ctx: SessionContext, job: Job, id: str, log: Log) -> Recipe | None:

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from coordinator.domain.checks.evidence import containers
 from coordinator.domain.checks.hunks import NOTICED, UNNOTICED, CodeHunk, code_hunks
 from coordinator.domain.checks.results import cases, failing
 from coordinator.domain.checks.unstable_names import renamed
@@ -55,7 +56,7 @@ async def _is_noticed(ctx: SessionContext, work: Candidate, patch: Patch, hunk: 
     )
     commit = await blocking(repository.commit, tree, [patch.base], "One hunk undone")
     # Failures are what is hoped for here, so none is run a second time.
-    expected = tuple(cases(results))
+    expected = tuple({each for name in cases(results) for each in (name, *containers(name))})
     checks = tuple(Check(r.command, r.origin) for r in results if r.origin != "hook")
     run = CheckRun(commit, patch.trusted, checks, expected, only=tuple(hunk.tests))
     unlogged = Log(Path(os.devnull), str)  # these failures would read as the patch's own

@@ -35,7 +35,8 @@ class RequestScreen(ReviewScreen, Generic[R]):
 
     def above_columns(self) -> ComposeResult:
         if response := response_with(self.state, self.request):
-            words = literal(f"› {first_line(response.words, 200)}\n", "$text-muted")
+            said = (line for line in response.words.splitlines() if not line.startswith("> "))
+            words = literal(f"› {first_line(' '.join(filter(None, said)), 200)}\n", "$text-muted")
             title = f"The {response.role} answers"
             yield TextPane(title, words + literal(response.answer), id="response")
 

@@ -18,6 +18,18 @@ async def test_a_project_with_nothing_to_read_costs_no_agent(team):
     assert team.state.projects == [] and not team.asked("detector")
 
 
+async def test_uncommitted_work_that_does_not_build_yet_costs_no_agent(team):
+    team.repo.commit(GUIDE | {"Makefile": "test:\n\tsh verify.sh\n"})
+    team.repo.write({"shop.py": "BROKEN\n"})
+    team.plans(one_file("tax"))
+    team.start(include_uncommitted=True)
+    await team.run()
+
+    assert team.state.start.rules.check == ("make test",) and not team.asked("detector")
+    [baseline] = team.events(ev.ChecksFinished)
+    assert baseline.commit == team.state.start.base and baseline.results[0].exit_code
+
+
 async def test_an_agents_commands_pass_the_policy_are_tried_shown_and_remembered(team):
     team.repo.commit(GUIDE | {"Makefile": "test:\n\tfalse\n"})
     team.roles["detector"] = [

@@ -99,6 +99,15 @@ async def test_a_squash_or_a_merge_is_one_commit_on_the_first_parents(team, way,
     assert "Commits vouch" in team.cli("audit", "--verify")
 
 
+async def test_a_goal_too_long_for_a_subject_is_whole_in_the_body(team):
+    goal = "Add a tax and a fee to the shop, " * 3 + "and round both down"
+    team.plans(one_file("tax"), one_file("fee"))
+    team.start(goal, landing="squash")
+    await team.run(*EVERYTHING)
+
+    assert goal in " ".join(team.repo.git("log", "-1", "--format=%b").split())
+
+
 async def test_a_message_of_the_persons_own_must_pass_the_hook(team):
     team.plans(one_file("tax"))
     await team.run("plan", "patch")

@@ -83,7 +83,10 @@ class PatchScreen(RequestScreen[PatchRequest]):
             lines.append(digest(self.patch))
         if self.since.active and self.since.earlier:
             only = f"Showing only what changed since {self.since.earlier.commit[:7]}."
-            lines.append(literal(f"{only} An approval covers the whole patch.", "$warning"))
+            whole = (
+                f"An approval covers the whole patch, which {self.key_for('patch.since')} shows."
+            )
+            lines.append(literal(f"{only} {whole}", "$warning"))
         return Content("\n").join(lines)
 
     def pane_keys(self) -> dict[Widget, list[str]]:

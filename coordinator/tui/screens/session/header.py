@@ -31,7 +31,9 @@ class Header(Bar):
             literal(merged_so_far(state)),
             literal(_budget(state), "$error" if state.over_budget else ""),
         )
-        base = f"{state.start.start_branch or 'detached'}@{state.start.base[:7]}"
+        start = state.start
+        base = f"{start.start_branch or 'detached'}@{(start.head or start.base)[:7]}"
+        base += " + your files" if start.included else ""
         setup = _joined(one_line(base, "$text-muted"), sandbox(state))
         lines = spread(name + goal, " " + totals, width), spread(setup, _model(state), width)
         return Content("\n").join(lines)
