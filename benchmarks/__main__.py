@@ -9,15 +9,16 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import ahead, graphs, keys, launches, scale, steps
+from benchmarks import ahead, cost, graphs, keys, launches, scale, steps
 from benchmarks.figure import HEADINGS
 
 ROWS = {
     row.__name__: row
     for row in (
         *(graphs.chains, graphs.wide, ahead.ahead, ahead.stack),
-        *(steps.step, launches.launch, launches.commands),
-        *(keys.keys, steps.request, scale.tasks, scale.events, scale.log),
+        *(steps.step, launches.launch, launches.enter, launches.commands),
+        *(keys.keys, keys.paging, steps.request, cost.cost),
+        *(scale.tasks, scale.events, scale.log),
     )
 }
 Names = Annotated[list[str] | None, typer.Argument(help=f"Of: {', '.join(ROWS)}. By default, all.")]

@@ -9,8 +9,8 @@ from pathlib import Path
 from statistics import quantiles
 
 from benchmarks.figure import Figure
-from benchmarks.stage import Graph, Stage
-from benchmarks.terminal import DOWN, ENTER, HOME, PAGE_DOWN, PATIENCE, UP, Terminal
+from benchmarks.stage import Graph, Stage, one_file_each
+from benchmarks.terminal import DOWN, ENTER, HOME, PAGE_DOWN, PAGE_UP, PATIENCE, UP, Terminal
 from coordinator.journal.logs import Mark, log_path
 from tests.support.endpoint import Request, Say
 from tests.support.team import shell
@@ -36,6 +36,23 @@ def keys() -> Iterator[Figure]:
     idle, busy = _slow_repaints(IDLE), _slow_repaints(BUSY)
     for kind in idle:
         yield Figure(f"Key to repaint under load, {kind}", busy[kind], "app idle", idle[kind], 2)
+
+
+def paging() -> Iterator[Figure]:
+    many = _slow_pages(2_000, [PAGE_DOWN] * PRESSES)
+    few = _slow_pages(10, [PAGE_DOWN, PAGE_UP] * (PRESSES // 2))
+    yield Figure("Paging a plan of 2,000 tasks", many, "10 tasks", few, 2)
+
+
+def _slow_pages(tasks: int, keys: list[str]) -> float:
+    with Stage(one_file_each) as stage:
+        plan, _ = stage.plan(_graph(tasks))
+        with Terminal(stage, "coordinator", "start", plan) as terminal:
+            terminal.until("review plan")
+            terminal.press(ENTER)
+            terminal.until("Approving starts")
+            terminal.watch(10)  # until the engine has done the baseline
+            return _p95(terminal, keys, TASK, {b"Aim0"})
 
 
 def lengthen(log: Path, lines: int) -> None:

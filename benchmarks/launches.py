@@ -6,12 +6,13 @@ from contextlib import closing
 
 from benchmarks.figure import Figure, medians
 from benchmarks.stage import WAITING, Stage, independent, one_file_each
-from benchmarks.terminal import first_frame
+from benchmarks.terminal import ENTER, Terminal, first_frame
 from coordinator.journal.store import Journal
 from tests.support.team import plan, task
 
 ROUNDS = 21  # one launch varies by a fifth
 PATCHES = 7
+GOAL, KEYS_A_SECOND = "Add a tax to the total, and round it to whole cents.", 5
 EMPTY_APP = """
 from textual.app import App
 class Empty(App):
@@ -34,6 +35,28 @@ def launch() -> Iterator[Figure]:
             3, first_request, lambda: stage.run("python", "-c", "import litellm")
         )
     yield Figure("Launch to first model request", ours, "`import litellm`", theirs, 1.25)
+
+
+def enter() -> Iterator[Figure]:
+    def first_request() -> float:
+        with Stage(lambda _: plan(task("tax", "tax.py"))) as stage:
+            with Terminal(stage, "coordinator") as terminal:
+                terminal.until("Check command")  # the first run
+                terminal.press(ENTER)
+                terminal.until("New goal")
+                for letter in GOAL:
+                    terminal.press(letter)
+                    terminal.watch(1 / KEYS_A_SECOND)
+                began = time.monotonic()
+                terminal.press(ENTER)
+                terminal.until("review plan")
+            return stage.model.first("planner").at - began
+
+    with Stage(one_file_each) as stage:
+        ours, theirs = medians(
+            3, first_request, lambda: stage.run("python", "-c", "import litellm")
+        )
+    yield Figure("Enter to first model request", ours, "`import litellm`", theirs, 0.2)
 
 
 def commands() -> Iterator[Figure]:

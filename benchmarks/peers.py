@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 
 from benchmarks.stage import Stage
 
-MINI, OPENCODE = "2.4.6", "1.19.5"
+MINI, OPENCODE, FIRST_RELEASE = "2.4.6", "1.19.5", "f575c23"
 CACHE = user_cache_path("coordinator") / "peers"
 GOAL = "Improve the shop"
 OPENCODE_OFF = """
@@ -48,6 +48,20 @@ def run_opencode(stage: Stage) -> None:
     stage.env |= _offline(stage) | {f"OPENCODE_DISABLE_{name}": "1" for name in OPENCODE_OFF}
     stage.env |= {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "OPENCODE_PURE": "1"}
     stage.run(program, "run", GOAL)
+
+
+def first_release() -> Path:
+    """Its `coordinator` command, from this repository's history."""
+    folder = CACHE / f"coordinator-{FIRST_RELEASE}"
+    source = folder / "source"
+    _install(
+        folder,
+        [sys.executable, "-m", "venv", "--clear", folder],
+        ["git", "clone", "--quiet", "--no-checkout", Path(__file__).parents[1], source],
+        ["git", "-C", source, "checkout", "--quiet", FIRST_RELEASE],
+        [folder / "bin/pip", "install", "--quiet", "-c", source / "constraints.txt", source],
+    )
+    return folder / "bin/coordinator"
 
 
 def _offline(stage: Stage) -> dict[str, str]:

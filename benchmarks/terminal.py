@@ -15,7 +15,8 @@ from benchmarks.stage import Stage
 
 ROWS, COLUMNS = 36, 120
 PATIENCE = 120  # seconds
-DOWN, UP, PAGE_DOWN, HOME, ENTER = "\x1b[B", "\x1b[A", "\x1b[6~", "\x1b[H", "\r"
+DOWN, UP, HOME, ENTER = "\x1b[B", "\x1b[A", "\x1b[H", "\r"
+PAGE_DOWN, PAGE_UP = "\x1b[6~", "\x1b[5~"
 
 
 class Terminal:
