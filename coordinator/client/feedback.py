@@ -12,11 +12,9 @@ from coordinator.domain.secrets import masked
 from coordinator.domain.session.state import State
 from coordinator.journal.folder import SessionFolder
 from coordinator.workspace.forges.choose import forge_at
-from coordinator.workspace.forges.remotes import remotes_for
+from coordinator.workspace.forges.publish import fetch_newer
 from coordinator.workspace.git.fast_forward import move_branch
 from coordinator.workspace.secrets import masker_for
-
-FETCH_SECONDS = 300
 
 
 def why_no_feedback(state: State) -> str | None:
@@ -50,10 +48,7 @@ def add_feedback(folder: SessionFolder, remarks: list[Remark]) -> list[Remark]:
 def _take_their_commits(session: Session) -> None:
     """Such as a suggestion that was committed on the forge, without which a push is refused."""
     repository, start = session.repository, session.state.start
-    ref, theirs = f"refs/heads/{start.branch}", session.folder.ref("pull-request")
-    remote = remotes_for(repository, start.start_branch or "").head.name
-    fetch = ("fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-    repository.git.text(*fetch, remote, f"+{ref}:{theirs}", timeout=FETCH_SECONDS)
-    ours, new = repository.resolve(ref), repository.resolve(theirs)
-    if new and new != ours and repository.is_ancestor(ours or session.state.tip, new):
+    ours, ref = repository.resolve(f"refs/heads/{start.branch}"), session.folder.ref("pull-request")
+    into, tip = start.start_branch or "", ours or session.state.tip
+    if new := fetch_newer(repository, start.branch, into, tip, ref):
         move_branch(repository, start.branch, ours, new)

@@ -20,15 +20,15 @@ class Summary:
     outcomes: dict[str, int]
     solved_by_risk: dict[str, tuple[int, int]]  # so many of so many
     completion: Estimate
-    first_pass: Estimate
+    first_pass: Estimate | None  # None, here and below: another harness's records do not say
     cost_usd: float | None
     # All that was spent, on failures too, for each solved case.
     cost_per_solved: float | None
     tokens_per_solved: float | None
-    median_seconds: float
-    median_steps: float
-    tool_errors: int
-    guard_trips: int
+    median_seconds: float | None
+    median_steps: float | None
+    tool_errors: int | None
+    guard_trips: int | None
     best_possible: int | None  # cases that any candidate solved; None where none competed
 
 
@@ -37,7 +37,7 @@ class Comparison:
     a: Summary
     b: Summary
     completion: Estimate  # B less A, as is the next
-    first_pass: Estimate
+    first_pass: Estimate | None
     p_value: float
     regressions: list[str]
     improvements: list[str]
@@ -49,22 +49,27 @@ def summarise(records: Sequence[CaseRecord]) -> Summary:
     usage, solved = total_usage(records), [record for record in records if record.solved]
     risks, solved_risks = (Counter(r.risk for r in some) for some in (records, solved))
     cost, competed = total_cost(records), any(record.other_candidates for record in records)
+    own = _are_own(records)
     return Summary(
         label=records[0].label,
         cases=len(records),
         outcomes=dict(Counter(record.outcome for record in records)),
         solved_by_risk={risk: (solved_risks[risk], count) for risk, count in risks.items()},
         completion=rate([record.solved for record in records]),
-        first_pass=rate([record.first_pass for record in records]),
+        first_pass=rate([record.first_pass for record in records]) if own else None,
         cost_usd=cost,
         cost_per_solved=cost / len(solved) if solved and cost is not None else None,
         tokens_per_solved=usage.tokens / len(solved) if solved and usage.tokens else None,
-        median_seconds=median(record.seconds for record in records),
-        median_steps=median(record.steps for record in records),
-        tool_errors=sum(record.tool_errors for record in records),
-        guard_trips=sum(record.guard_trips for record in records),
+        median_seconds=median(record.seconds for record in records) if own else None,
+        median_steps=median(record.steps for record in records) if own else None,
+        tool_errors=sum(record.tool_errors for record in records) if own else None,
+        guard_trips=sum(record.guard_trips for record in records) if own else None,
         best_possible=sum(r.solved or r.others_solved > 0 for r in records) if competed else None,
     )
+
+
+def _are_own(records: Sequence[CaseRecord]) -> bool:
+    return not any(record.imported for record in records)
 
 
 def paired(a: Run, b: Run) -> tuple[list[CaseRecord], list[CaseRecord]]:
@@ -76,11 +81,12 @@ def paired(a: Run, b: Run) -> tuple[list[CaseRecord], list[CaseRecord]]:
 def compare(a: Run, b: Run) -> Comparison:
     old, new = paired(a, b)
     before, after = ([record.solved for record in run] for run in (old, new))
+    first_passes = ([record.first_pass for record in run] for run in (old, new))
     return Comparison(
         a=summarise(old),
         b=summarise(new),
         completion=change(before, after),
-        first_pass=change([r.first_pass for r in old], [r.first_pass for r in new]),
+        first_pass=change(*first_passes) if _are_own([*old, *new]) else None,
         p_value=p_value(before, after),
         regressions=[r.case for r in old if r.solved and not b[r.case].solved],
         improvements=[r.case for r in new if r.solved and not a[r.case].solved],
@@ -92,6 +98,8 @@ def compare(a: Run, b: Run) -> Comparison:
 def what_changed(old: Sequence[CaseRecord], new: Sequence[CaseRecord]) -> Iterator[str]:
     """How the two teams differ. A role that only one of them used is left out."""
     a, b = _team(old), _team(new)
+    if all(team.get("model") == team["executors' model"] for team in (a, b)):
+        del a["executors' model"]
     yield from (f"{key}: {a[key]} against {b[key]}" for key in a if a[key] != b.get(key, a[key]))
 
 
@@ -99,11 +107,11 @@ def _team(records: Sequence[CaseRecord]) -> dict[str, object]:
     team: dict[str, object] = {}
     for record in records:
         team |= {"solo": record.solo, "executors' model": record.model}
-        team |= {key: record.settings[key] for key in TEAM if key in record.settings}
+        team |= {"harness": "another" if record.imported else "coordinator"}
+        keys = (key for key in (*TEAM, "candidates") if key in record.settings)
+        team |= {key: record.settings[key] for key in keys}
         team |= {f"{role}'s prompt": version for role, version in record.prompt_versions.items()}
         team |= {f"{role}'s role": version for role, version in record.role_versions.items()}
-    if team.get("model") == team["executors' model"]:
-        del team["executors' model"]
     return team
 
 
@@ -114,6 +122,9 @@ def differences(a: Run, b: Run) -> Iterator[str]:
     pairs = list(zip(*paired(a, b), strict=True))
     if edited := [old.case for old, new in pairs if old.case_version != new.case_version]:
         yield f"The runs differ in suite. These cases were edited in between: {listing(edited)}."
+    if not _are_own([*a.values(), *b.values()]):
+        yield "An imported run has no budget, tools or retries on record, so they may differ."
+        return
     for topic, keys in FAIRNESS.items():
         for key in keys:
             values = [(old.settings.get(key), new.settings.get(key)) for old, new in pairs]

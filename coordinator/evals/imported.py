@@ -60,6 +60,7 @@ async def graded(found: Prediction, suite: str, case: Case, conditions: Conditio
             "suite": suite,
             "case_version": case.version,
             "risk": case.risk,
+            "imported": True,
             "cost_usd": found.cost_usd,
             "patch": found.model_patch or "",
         }

@@ -42,7 +42,8 @@ async def try_out(case: Case, conditions: Conditions) -> Validation:
     if not (tried.untouched and tried.solved and tried.solved.passing):
         return tried  # without results test by test, the exit status has decided
     if set(tried.solved.passing) <= set(tried.untouched.passing):
-        return Validation(case, "No test fails before it and passes after.")
+        fault = f"No test fails before it and passes after. {tried.solved.fault}"
+        return Validation(case, fault.strip())
     case = case.model_copy(update={"must_pass": tried.solved.passing})
     return await validate(case, conditions) if tried.fault else Validation(case, "")
 

@@ -22,7 +22,7 @@ from coordinator.evals.clones import make_clone, patch_between
 from coordinator.evals.conditions import Conditions
 from coordinator.evals.grade import Grade, open_grader
 from coordinator.evals.records import CaseRecord, Outcome
-from coordinator.evals.unattended import last_failure, refused, run_unattended, solo_plan
+from coordinator.evals.unattended import last_failure, refused, run_unattended
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.logs import log_path
 from coordinator.models.calls import Gateway
@@ -88,9 +88,8 @@ class Trial:
         for part in ("roles", "prompts"):
             if (overrides := self.conditions.root / OVERRIDES / part).is_dir():
                 shutil.copytree(overrides, self.root / OVERRIDES / part, dirs_exist_ok=True)
-        plan = solo_plan(self.case.goal) if self.conditions.solo else None
-        flags = self.conditions.flags_for(self.case)
-        session = create_session(clone.location, self.case.goal, flags, plan=plan, summed_up=False)
+        flags, solo = self.conditions.flags_for(self.case), self.conditions.solo
+        session = create_session(clone.location, self.case.goal, flags, solo=solo, summed_up=False)
         session.close()
         return session.folder
 

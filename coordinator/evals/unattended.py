@@ -11,10 +11,8 @@ from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Answer
-from coordinator.domain.session.plan import Plan, Task
 from coordinator.domain.session.requests import Request
 from coordinator.domain.session.state import State
-from coordinator.domain.text import first_line
 from coordinator.engine.session import run_engine
 from coordinator.evals.cases import ScriptedAnswer
 from coordinator.evals.records import Outcome
@@ -23,12 +21,6 @@ from coordinator.models.calls import Gateway
 # A high risk is safe to approve here, as nothing lands: that too is rejected.
 # A wider scope is granted, since a solo agent has the whole repository from the start.
 APPROVED = ("plan", "patch", "scope")
-
-
-def solo_plan(goal: str) -> Plan:
-    title = first_line(goal, 72)
-    task = Task(id="goal", title=title, description=goal, scope=("**",), acceptance=[title])
-    return Plan(summary=title, tasks=[task])
 
 
 async def run_unattended(

@@ -30,6 +30,7 @@ def tally(entries: Iterable[ev.Entry]) -> dict[Member, Tally]:
     state = fold([next(entries)])
     tallies: dict[Member, Tally] = defaultdict(Tally)
     asked_at: dict[str, float] = {}
+    began_as: dict[str, Member] = {}  # by agent, since a stronger model may take over
     for entry in entries:
         apply(state, entry)
         event = entry.event
@@ -38,7 +39,11 @@ def tally(entries: Iterable[ev.Entry]) -> dict[Member, Tally]:
         for id in _agents_of(state, event):
             if (agent := state.agent(id)).role:
                 own = tallies[agent.role, agent.model]
-                own.counts.update(_counted(state, event))
+                if isinstance(event, ev.PatchSubmitted):
+                    began_as.setdefault(id, (agent.role, agent.model))
+                first = tallies[began_as[id]] if id in began_as else own
+                for name in _counted(state, event):
+                    (first if name in ("ended", "first_pass") else own).counts[name] += 1
                 match event:
                     case ev.ModelReplied():
                         own.usage += event.usage

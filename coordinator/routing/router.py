@@ -35,7 +35,8 @@ class Result(Record):
     outcome: str = ""
     usage: Annotated[Usage, AfterValidator(_finite)] = Usage()
 
-    cost_usd: NonNegativeFloat | None = None  # another harness may give this, and no `usage`
+    imported: bool = False  # from another harness, so only its patch and its cost are known
+    cost_usd: NonNegativeFloat | None = None  # such a harness may give this, and no `usage`
 
     @property
     def cost(self) -> float | None:
@@ -51,7 +52,7 @@ def total_cost(results: Iterable[Result]) -> float | None:
     """Unknown if a call had no price, or if nothing has one."""
     results = list(results)
     costs = [result.cost for result in results if result.cost is not None]
-    unpriced = any(result.cost is None and result.usage.tokens for result in results)
+    unpriced = any(r.cost is None and (r.usage.tokens or r.imported) for r in results)
     return sum(costs) if costs and not unpriced else None
 
 

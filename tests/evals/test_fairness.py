@@ -62,3 +62,9 @@ def test_another_harness_is_graded_by_the_same_tests_and_keeps_its_cost(lab):
     lab.cli("eval", "import", lab.suite, theirs, "--out", out)
     summary = json.loads(lab.cli("eval", "compare", out, out, "--json"))["a"]
     assert (summary["outcomes"], summary["cost_per_solved"]) == ({"solved": 1, "failed": 2}, 6)
+
+    lab.executor = [RIGHT, SUBMIT]
+    lab.run("--case", "one")
+    compared = json.loads(lab.cli("eval", "compare", out, lab.root / "strong.jsonl", "--json"))
+    assert compared["first_pass"] is compared["a"]["median_steps"] is None
+    assert any("x against" in line for line in compared["changed"])

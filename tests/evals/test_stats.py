@@ -70,3 +70,13 @@ def test_landed_work_that_is_reverted_or_changed_by_hand_is_counted(lab):
     rows = {row["role"]: row for row in json.loads(lab.cli("stats", "--json"))["rows"]}
     assert [rows["executor"][key] for key in ("landed", "reverted", "changed_by_hand")] == [3, 1, 1]
     assert rows["reviewer"]["median_call_seconds"] > 0 and rows["all"]["landed"] == 3
+
+
+def test_a_first_try_that_failed_counts_against_the_model_that_made_it(lab):
+    steps = [write("b.py", "BROKEN\n"), SUBMIT, write("b.py", "B = 1\n"), SUBMIT]
+    lab.team.plans(one_file("a"), (task("b", "b.py"), steps))
+    asyncio.run(lab.team.run("plan", "patch", model="openai/weak", stronger_model="openai/strong"))
+
+    rows = {(r["role"], r["model"]): r for r in json.loads(lab.cli("stats", "--json"))["rows"]}
+    assert rows["executor", "openai/weak"]["first_pass"][0] == 0.5
+    assert rows["executor", "openai/strong"]["first_pass"] is None

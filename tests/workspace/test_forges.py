@@ -105,3 +105,9 @@ def test_an_address_is_read_however_it_is_written(repo, repository, url):
 def test_a_description_fits_and_holds_no_order_to_gitlab():
     text = as_description("Done.\n/merge\n" + "x" * 100_000)
     assert len(text) < 65_536 and "\n /merge\n" in text
+
+
+def test_a_fork_is_known_by_the_default_that_gh_keeps(repo, repository):
+    repo.git("remote", "add", "origin", "git@github.test:me/shop.git")
+    repo.git("config", "remote.origin.gh-resolved", "team/shop")
+    assert remotes_for(repository, "trunk").base.path == "team/shop"

@@ -48,7 +48,7 @@ def show_comparison(comparison: Comparison, a: Run, b: Run) -> None:
     old, new = (_figures(summary, both) for summary in both)
     changes = {
         "Completion": _points(comparison.completion),
-        "First pass": _points(comparison.first_pass),
+        "First pass": _points(comparison.first_pass) if comparison.first_pass else NONE,
     }
     show_table(
         ["", f"A: {comparison.a.label}", f"B: {comparison.b.label}", "B less A, in points"],
@@ -117,19 +117,23 @@ def _figures(summary: Summary, beside: list[Summary]) -> dict[str, object]:
             else {}
         ),
         "First pass": _rate(summary.first_pass),
-        "Steps per case, median": f"{summary.median_steps:g}",
-        "Tool errors": summary.tool_errors,
-        "Guard trips": summary.guard_trips,
+        "Steps per case, median": _number(summary.median_steps),
+        "Tool errors": _number(summary.tool_errors),
+        "Guard trips": _number(summary.guard_trips),
         "Cost": _dollars(summary.cost_usd, "unknown"),
         "Cost per solved case": _dollars(summary.cost_per_solved),
         "Tokens per solved case": NONE if tokens is None else f"{tokens:,.0f}",
-        "Time per case, median": duration(summary.median_seconds),
+        "Time per case, median": _time(summary.median_seconds),
     }
 
 
 def _warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         show(f"! {warning}")
+
+
+def _number(number: float | None) -> str:
+    return NONE if number is None else f"{number:g}"
 
 
 def _rate(rate: Estimate | None) -> str:

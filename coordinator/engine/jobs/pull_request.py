@@ -8,7 +8,7 @@ from coordinator.domain.text import first_line
 from coordinator.journal.recorder import Recorder
 from coordinator.reports.markdown import render_report
 from coordinator.workspace.forges.base import Draft
-from coordinator.workspace.forges.publish import as_description, plan_publication
+from coordinator.workspace.forges.publish import as_description, fetch_newer, plan_publication
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.threads import blocking
 
@@ -21,6 +21,9 @@ async def open_pull_request(
     title = first_line(state.start.goal.partition("\n")[0], 72)
     draft = Draft(state.start.branch, into, title, body)
     publication = await blocking(plan_publication, repository, draft)
+    if publication.url:  # a push would be refused if others have pushed meanwhile
+        ref = recorder.folder.ref("pull-request")
+        await blocking(fetch_newer, repository, draft.branch, into, state.tip, ref)
     new = "This publishes the session branch, with the report as the description."
     landings = sum(request.kind == "land" for request in state.closed.values())
     request = CommandRequest(

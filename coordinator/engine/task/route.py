@@ -27,7 +27,12 @@ def routing_warning(settings: Settings) -> str | None:
 @cache  # so that a task keeps its model while the files grow
 def _router(*files: str) -> Router:
     paths = [Path(file).expanduser() for file in files]
-    if lessons := lessons_from(result for path in paths for result in read_lines(Result, path)):
+    results = [result for path in paths for result in read_lines(Result, path)]
+    if other := next((result.model for result in results if result.imported), None):
+        raise UsageError(
+            f"`route`: {other} was imported from another harness, so it takes no task."
+        )
+    if lessons := lessons_from(results):
         return Router(lessons)
     raise UsageError(
         f"`route`: {', '.join(files)} hold no case that every model has tried without an error. "

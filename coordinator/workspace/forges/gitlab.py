@@ -51,6 +51,9 @@ class GitLab(Forge):
                 if job["status"] == "failed" and not job["allow_failure"]:
                     log = self.log(*_api(runs_in, f"/jobs/{job['id']}/trace")) if with_logs else ""
                     remarks.append(failed_check(f"job {job['id']}", job["name"], log))
+            if pipeline.get("status") == "failed" and not remarks:
+                why = pipeline.get("yaml_errors") or "No job failed, so a child pipeline may have."
+                remarks.append(failed_check(f"pipeline {pipeline['id']}", "pipeline", why))
         remarks += filter(None, map(_open_thread, self._all(project, f"{place}/discussions")))
         return Feedback("open" if request["state"] == "opened" else request["state"], remarks)
 

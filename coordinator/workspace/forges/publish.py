@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 
+from coordinator.domain.errors import UsageError
 from coordinator.domain.text import clipped
 from coordinator.workspace.forges.base import Draft, Forge
 from coordinator.workspace.forges.choose import forge_of
 from coordinator.workspace.forges.remotes import remotes_for
 from coordinator.workspace.git.repository import Repository
 
-PUSH_SECONDS = 1800
+PUSH_SECONDS, FETCH_SECONDS = 1800, 300
 LONGEST_BODY = 60_000  # GitHub refuses more than 65,536 characters
 
 
@@ -44,6 +45,25 @@ def plan_publication(repository: Repository, draft: Draft) -> Publication:
     if any(repository.location.git_dir.glob("lfs/objects/*")):
         pushes.insert(0, ["git", "lfs", "push", remote, draft.branch])
     return Publication(forge, pushes, [] if url else forge.create_command(remotes, draft), url)
+
+
+def fetch_newer(
+    repository: Repository, branch: str, into: str, ours: str, keep_as: str
+) -> str | None:
+    """The pull request's tip, if others have added to `ours`. Raises UsageError if both moved."""
+    remote = remotes_for(repository, into).head.name
+    fetch = ("fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+    repository.git.text(*fetch, remote, f"+refs/heads/{branch}:{keep_as}", timeout=FETCH_SECONDS)
+    theirs = repository.resolve(keep_as)
+    if not theirs or repository.is_ancestor(theirs, ours):
+        return None
+    if repository.is_ancestor(ours, theirs):
+        return theirs
+    raise UsageError(
+        "The pull request's branch has commits that this session lacks. Merge them with "
+        f"`git switch {branch} && git merge --no-edit {theirs[:12]} && git switch -`, "
+        "and try again."
+    )
 
 
 def as_description(report: str) -> str:

@@ -1,7 +1,10 @@
 """Which remote gets the push, and which one the pull request is opened on."""
 
 import re
-from dataclasses import dataclass
+import shutil
+import subprocess
+from dataclasses import dataclass, replace
+from itertools import product
 
 from coordinator.domain.errors import UsageError
 from coordinator.workspace.git.repository import Repository
@@ -45,9 +48,25 @@ def remotes_for(repository: Repository, into: str) -> Remotes:
     # In a fork, the branch often follows the original, to which the person cannot push.
     own = "origin" if followed.name == "upstream" else followed.name
     head = first(config.get(f"branch.{into}.pushremote"), config.get("remote.pushdefault"), own)
-    known = {name: remote for name, remote in known.items() if remote.host == head.host}
-    chosen = [n for n in known if any(f"remote.{n}.{p}-resolved" in config for p in ("gh", "glab"))]
-    return Remotes(head, first(*chosen, "upstream", "github", "gitlab", "origin", head.name))
+    known = {name: it for name, it in known.items() if _is_one_host(it.host, head.host)}
+    for name, program in product(known, ("gh", "glab")):
+        if resolved := config.get(f"remote.{name}.{program}-resolved"):
+            # It names the base, if that is not the remote itself.
+            path = resolved.removeprefix("base:") if "/" in resolved else known[name].path
+            return Remotes(head, replace(known[name], path=path))
+    return Remotes(head, first("upstream", "github", "gitlab", "origin", head.name))
+
+
+def _is_one_host(one: str, other: str) -> bool:
+    return one == other or bool(one and other and _behind_alias(one) == _behind_alias(other))
+
+
+def _behind_alias(host: str) -> str:
+    """People with two accounts name a host such as `github-work` in their SSH settings."""
+    if not shutil.which("ssh"):
+        return host
+    shown = subprocess.run(["ssh", "-G", "--", host], capture_output=True, text=True).stdout
+    return found[1] if (found := re.search(r"^hostname (.+)", shown, re.MULTILINE)) else host
 
 
 def _remote(name: str, url: str) -> Remote:

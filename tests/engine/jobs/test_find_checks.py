@@ -25,7 +25,7 @@ async def test_uncommitted_work_that_does_not_build_yet_costs_no_agent(team):
     team.start(include_uncommitted=True)
     await team.run()
 
-    assert team.state.start.rules.check == ("make test",) and not team.asked("detector")
+    assert team.state.start.rules.check == ["make test"] and not team.asked("detector")
     [baseline] = team.events(ev.ChecksFinished)
     assert baseline.commit == team.state.start.base and baseline.results[0].exit_code
 

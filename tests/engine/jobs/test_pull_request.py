@@ -55,6 +55,23 @@ async def test_feedback_goes_through_a_plan_and_onto_the_same_branch(team, forge
     assert "is merged" in team.cli("feedback", exits=2)
 
 
+async def test_a_push_by_others_during_the_follow_up_comes_with_advice_that_works(team, forge):
+    await team.run("plan", "patch")
+    await push(team, forge, pull_request=True)
+    branch, pushed, forge.failed = team.state.start.branch, team.state.tip, ["tests"]
+    team.cli("feedback")
+    await team.run("plan", "patch")
+    theirs = team.repo.git("commit-tree", f"{pushed}^{{tree}}", "-p", pushed, "-m", "A suggestion")
+    team.repo.git("push", "origin", f"{theirs}:refs/heads/{branch}")
+    team.answer("land", "approve")
+    await team.run()
+
+    for command in team.waiting("land").reasons[0].split("`")[1].split(" && "):
+        team.repo.git(*command.split()[1:])
+    await push(team, forge)
+    assert theirs in team.repo.git("rev-list", team.state.tip)
+
+
 async def test_an_open_app_notices_and_a_rejected_plan_pushes_nothing(team, forge):
     await team.run("plan", "patch")
     await push(team, forge, pull_request=True)
@@ -67,6 +84,9 @@ async def test_an_open_app_notices_and_a_rejected_plan_pushes_nothing(team, forg
         await team.until(lambda: team.session.requests())
         team.answer("plan", "reject")
         await team.until(lambda: team.state.end)
+        await user.sees("Feedback")
+        await user.press("F")
+        await user.sees("Nothing is new", "The check tests failed")
     assert team.state.end.ending == "pull request" and len(team.state.goals) == 2
 
 

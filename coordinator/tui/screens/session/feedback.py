@@ -51,12 +51,15 @@ class PullRequestWatch(Part):
     async def _offer(self) -> None:
         app = self.screen.app
         try:
-            remarks = await asyncio.to_thread(read_feedback, self.live.state)
+            still_open = await asyncio.to_thread(read_feedback, self.live.state, again=True)
         except UsageError as error:
             return app.notify(str(error), severity="warning")
-        if not remarks:
-            return app.notify("The pull request has no new failed check and no new open comment.")
-        body = "\n".join(f"• {remark.title}" for remark in remarks)
+        if not still_open:
+            return app.notify("The pull request has no failed check and no open comment.")
+        new = [remark for remark in still_open if remark.id not in self.live.state.feedback_taken]
+        remarks = new or still_open
+        body = "" if new else "Nothing is new. The planner has had these, which are still open:\n"
+        body += "\n".join(f"• {remark.title}" for remark in remarks)
         body += "\n\nYou approve the plan, each patch and the push."
         return confirm(app, "Plan a follow-up?", body, lambda: app.run_worker(self._add(remarks)))
 
