@@ -17,6 +17,11 @@ def visible(text: str) -> str:
     return INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def without_colour(output: str) -> str:
+    """`NO_COLOR` would change what a project's own tests see, so the codes are removed instead."""
+    return re.sub(r"\x1b\[[\d;]*[A-Za-z]|\x1b\(B", "", output)
+
+
 def well_formed(text: str) -> str:
     """Fit to be stored. A file name that is not UTF-8 gets U+FFFD for each stray byte."""
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)

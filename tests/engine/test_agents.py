@@ -56,6 +56,22 @@ async def test_several_calls_run_in_order_and_a_failed_one_holds_the_submission_
     assert "Not accepted" in told(team, 1) and (team.repo.path / "a.py").read_text() == "A = 2\n"
 
 
+async def test_a_model_is_spared_the_colours_of_commands_and_checks(team):
+    team.repo.commit({"verify.sh": "! grep --color=always BROKEN -- *.py\n"})
+    steps = [
+        write("a.py", "BROKEN = 1\n"),
+        shell("sh verify.sh"),
+        SUBMIT,
+        write("a.py", ""),
+        SUBMIT,
+    ]
+    team.plans((task("a", "a.py"), steps))
+    await team.run("plan")
+
+    told = team.asked("executor")[-1].text
+    assert told.count("a.py:BROKEN = 1") == 2 and "\x1b" not in told
+
+
 async def test_commands_that_hang_or_flood_come_back(team):
     does(team, shell("cat"), shell("sleep 300 & echo started"), shell("yes", timeout=0.3))
 

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import re
 import shlex
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
@@ -22,12 +21,11 @@ from coordinator.agents.acp.usage_limit import limit_in
 from coordinator.agents.agent import Agent, Stuck
 from coordinator.agents.permissions import Refused, permit
 from coordinator.domain.command_policy.verdict import asking
-from coordinator.domain.text import clipped, duration
+from coordinator.domain.text import clipped, duration, without_colour
 from coordinator.workspace.sandbox import SandboxSpec
 from coordinator.workspace.sandbox.output import Excerpt
 
 SECONDS_TO_SAVE = 2
-COLOUR = re.compile(r"\x1b\[[\d;]*m")
 UNCONFINED = (
     "There is no sandbox here, so this agent could read and change all your files, with the "
     "network open. Approving lets it start for every role in this session."
@@ -65,7 +63,7 @@ async def launched(
         said = f"{error} {error.data}" if isinstance(error, RequestError) else ""
         if limit := limit_in(said, datetime.now().astimezone()):
             raise limit from error
-        why = f"{program.name} {_trouble(agent, program, error)}\n{COLOUR.sub('', errors.text())}"
+        why = f"{program.name} {_trouble(agent, program, error)}\n{without_colour(errors.text())}"
         raise Stuck(agent, why.strip(), by_provider=True) from error
 
 

@@ -11,7 +11,7 @@ from coordinator.domain.command_policy import uses_package_manager
 from coordinator.domain.network import Host
 from coordinator.domain.secrets import has_mask
 from coordinator.domain.session import events as ev
-from coordinator.domain.text import clipped
+from coordinator.domain.text import clipped, without_colour
 from coordinator.workspace.python_env.overlay import own_environment
 from coordinator.workspace.sandbox import Background, Outcome, SandboxSpec
 
@@ -54,7 +54,7 @@ class Run(Tool):
         agent.record(ev.ToolStarted(**agent.stamp, tool=context.call.name, summary=self.command))
         ran = await self._run(context, spec, timeout)
 
-        output = clipped(services.recorder.masker.mask(ran.output), context.room)
+        output = clipped(services.recorder.masker.mask(without_colour(ran.output)), context.room)
         if isinstance(ran, Background):
             stop = f"; `kill -- -{ran.pid}` stops it" if ran.pid else ""
             head = f"in the background; its output goes to {ran.log}{stop}"

@@ -12,6 +12,7 @@ from typing import Literal
 from coordinator.domain.checks.coverage import Changed
 from coordinator.domain.checks.excerpt import excerpt
 from coordinator.domain.checks.results import CheckResult
+from coordinator.domain.text import without_colour
 from coordinator.workspace.checks.reports import Reports, relative
 from coordinator.workspace.checks.runners.base import Run, UnreadableReport
 from coordinator.workspace.sandbox import Sandbox, SandboxSpec
@@ -76,7 +77,7 @@ async def _run(
     reports = await asyncio.to_thread(Reports, run)
     ran = await sandbox.run(reports.wrap(command), spec, timeout=timeout, on_output=hear)
     printed = relative("".join(pieces), spec.worktree)
-    exit_code, output = ran.exit_code, excerpt(printed, LONGEST_OUTPUT)
+    exit_code, output = ran.exit_code, excerpt(without_colour(printed), LONGEST_OUTPUT)
     try:
         tests = await asyncio.to_thread(reports.read, None if _CUT.search(printed) else printed)
     except UnreadableReport as error:

@@ -37,7 +37,7 @@ def digest(patch: Patch) -> Content:
     warnings = [line for line in checks[1:] if not line.startswith("✓")]
     counts = {
         "finding": len(findings(patch)),
-        "warning": len(patch.risk.reasons + delivery.risks + warnings),
+        "doubt": len(patch.risk.reasons + delivery.risks + warnings),
     }
     lines = [checks[0], *(f"! {counted(n, noun)}" for noun, n in counts.items() if n)]
     if delivery.not_covered:

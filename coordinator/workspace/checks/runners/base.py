@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from coordinator.domain.checks.coverage import Changed
 from coordinator.domain.checks.results import CaseResult
+from coordinator.domain.text import without_colour
 from coordinator.workspace.checks import probes
 from coordinator.workspace.checks.runners.hits import Hits
 
@@ -23,7 +24,6 @@ STOPPED_EARLY = "The test runner stopped before it had finished."
 
 Outcome = Literal["passed", "failed", "skipped"]
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\x1b\(B")
 _NOT_OURS = {".git", ".venv", "venv", ".tox", ".nox", "node_modules", "site-packages"}
 
 
@@ -167,7 +167,7 @@ def probe_cases(report: Path) -> list[CaseResult]:
 
 
 def plain(text: str) -> str:
-    return _COLOUR.sub("", text).replace("\0", "").encode(errors="replace").decode()
+    return without_colour(text).replace("\0", "").encode(errors="replace").decode()
 
 
 def last_title(name: str) -> str:
