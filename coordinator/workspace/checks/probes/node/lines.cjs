@@ -83,11 +83,14 @@ function warnThreads() {
   Worker.prototype.terminate = async function () {
     if (this.threadId < 0) return terminate.call(this) // it has ended already
     const channel = new BroadcastChannel(`${CHANNEL}-${this.threadId}`)
+    // A thread that is still starting does not listen yet.
+    const asking = setInterval(() => channel.postMessage('finish'), 10)
     await new Promise((resolve) => {
       channel.onmessage = resolve
-      channel.postMessage('finish')
+      this.once('exit', resolve)
       setTimeout(resolve, MILLISECONDS_TO_SAVE).unref()
     })
+    clearInterval(asking)
     channel.close()
     return terminate.call(this)
   }
