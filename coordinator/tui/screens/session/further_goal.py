@@ -22,7 +22,7 @@ class FurtherGoal(Prompt):
 
     def __init__(self, session: Session) -> None:
         state = session.state
-        base = state.start.branch if has_unlanded_work(state) else "your latest commit"
+        base = state.start.branch if has_unlanded_work(state) else "your checkout"
         super().__init__("Further goal", f"The work starts from {base}.", verb="Start")
         self._folder, self.switches = session.folder, GoalSwitches()
         self.parts = [self.switches]
