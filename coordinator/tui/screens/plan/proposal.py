@@ -46,13 +46,14 @@ class Proposal:
         unchecked = prose.items("!", ["None was found, so only a task's own checks verify it."])
         own_checks = (check for task in self.own.values() for check in task.checks)
         replaced = [id for id in self.own if id in state.tasks]
+        tried = "Before the session's first goal" if len(state.goals) > 1 else "Before any patch"
         earlier = [text for text in state.decisions if text not in self.plan.decisions]
         return prose.document(
             literal(self.plan.summary),
             prose.section("Since the last plan", prose.items("•", self._changes)),
             prose.section("Decisions", prose.items("•", self.plan.decisions)),
             prose.section("Every patch is checked with", _commands(rules.check) or unchecked),
-            prose.section("Before any patch", _baseline(state)),
+            prose.section(tried, _baseline(state)),
             prose.section("Some tasks also with", _commands(list(dict.fromkeys(own_checks)))),
             prose.section("Each worktree is set up with", _commands([rules.setup or ""])),
             prose.section("Kept from earlier plans", [", ".join(self.earlier)]),
