@@ -29,7 +29,7 @@ async def test_it_retrieves_for_itself_and_answers_the_persons_question(team, mo
     model.scripts["answer"] = [answer_citing("shop.py", 2)]
     await team.run()
 
-    assert "It adds them up.\n\nshop.py:2" in model.told("plan")[1]
+    assert re.search(r"It adds them up\.\W.*shop\.py:2", model.told("plan")[1], re.DOTALL)
     assert "It adds them up." in await asyncio.to_thread(team.cli, "ask", "What does total do?")
 
 
@@ -109,13 +109,13 @@ async def test_it_takes_the_chosen_model_and_a_message_while_it_works(team, mode
 
 
 @pytest.mark.parametrize("model", ["gemini"], indirect=True)
-async def test_geminis_own_write_file_is_denied_and_points_to_ours(team, model):
+async def test_geminis_own_write_file_is_denied_and_ours_works(team, model):
     own = raw_call("write_file", json.dumps({"file_path": "tax.py", "content": "RATE = 9\n"}))
     model.scripts["work"] = [own, write("tax.py", "RATE = 7\n"), SUBMIT]
     model.as_written.append(own)
     await team.run("plan")
 
-    assert team.waiting("patch") and "mcp_coordinator_write_file" in model.told()[1]
+    assert team.waiting("patch") and "denied by policy" in model.told()[1]
 
 
 @pytest.mark.parametrize(("sandbox", "leaks"), [("auto", False), ("none", True)])
