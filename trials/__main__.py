@@ -45,7 +45,7 @@ def main(
 
 
 def _print_row(cells: Sequence[str]) -> None:
-    widths = (20, 20, 15, 8, 16, 16)
+    widths = (20, 20, 15, 8, 16)
     print("|", " | ".join(map(str.ljust, cells, widths)), "|", flush=True)
 
 

@@ -9,8 +9,7 @@ from trials.checkout import Checkout
 from trials.outcome import Outcome
 from trials.session import play
 
-HEADINGS = ("Project", "Harmless change", "Breaking change", "Untested", "Setup", "Check")
-SLOW_SUITE = 5  # seconds; below it, the ratio is mostly noise
+HEADINGS = ("Project", "Harmless change", "Breaking change", "Untested", "Setup")
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,6 @@ class Trial:
     name: str
     harmless: Outcome
     breaking: Outcome
-    shell_seconds: float | None  # of the harmless patch's checks, if they pass in the shell too
 
     @property
     def passed(self) -> bool:
@@ -31,12 +29,6 @@ class Trial:
         return (seconds[1], seconds[0]) if len(seconds) > 1 and seconds[0] else None
 
     @property
-    def check_times(self) -> tuple[float, float] | None:
-        """Ours, and the shell's."""
-        ours = sum(result["seconds"] for result in self.harmless.checks)
-        return (ours, self.shell_seconds) if self.shell_seconds else None
-
-    @property
     def cells(self) -> tuple[str, ...]:
         return (
             self.name,
@@ -44,7 +36,6 @@ class Trial:
             _breaking(self.breaking),
             "measured" if self.harmless.untested_measured else "no",
             _ratio(self.setup_times),
-            _ratio(self.check_times),
         )
 
     @property
@@ -60,12 +51,7 @@ def hold(checkout: Checkout) -> Trial:
     project, logs = checkout.project, checkout.cache / "logs"
     harmless = play(checkout, project.harmless, logs / f"{project.name}.harmless.log")
     breaking = play(checkout, project.breaking, logs / f"{project.name}.breaking.log")
-    seconds = None
-    if harmless.landed and harmless.checks:
-        commands = " && ".join(f"({result['command']})" for result in harmless.checks)
-        with checkout.edited(project.harmless):
-            seconds = checkout.shell.seconds(commands)
-    return Trial(project.name, harmless, breaking, seconds)
+    return Trial(project.name, harmless, breaking)
 
 
 def totals(trials: Sequence[Trial]) -> list[str]:
@@ -73,13 +59,11 @@ def totals(trials: Sequence[Trial]) -> list[str]:
     broke = sum(trial.breaking.landed for trial in trials)
     measured = sum(trial.harmless.untested_measured for trial in trials)
     setups = [times for trial in trials if (times := trial.setup_times)]
-    checks = [times for trial in trials if (times := trial.check_times) and times[1] >= SLOW_SUITE]
     return [
         f"Harmless change lands, with results test by test: {by_test} of {len(trials)}",
         f"Breaking change lands: {broke} of {len(trials)}",
         f"Untested lines were measured: {measured} of {len(trials)}",
         f"A second worktree's setup, over the first's: {_median(setups)}",
-        f"A check of {SLOW_SUITE} s or more, over the same in the shell: {_median(checks)}",
     ]
 
 

@@ -80,14 +80,14 @@ def test_a_missing_program_is_named():
     [(True, False, True), (True, True, False), (False, False, False)],
 )
 def test_a_trial_passes_when_only_the_harmless_change_lands(harmless, breaking, passed):
-    assert Trial("shop", outcome(harmless), outcome(breaking), None).passed == passed
+    assert Trial("shop", outcome(harmless), outcome(breaking)).passed == passed
 
 
-def test_the_totals_leave_out_landings_without_results_and_quick_suites():
+def test_the_totals_leave_out_landings_without_results():
     trials = [
-        Trial("slow", outcome(True, "passed", seconds=12), outcome(False), 10),
-        Trial("quick", outcome(True, "skipped", seconds=3), outcome(True), 1),
+        Trial("shop", outcome(True, "passed"), outcome(False)),
+        Trial("till", outcome(True, "skipped"), outcome(True)),
     ]
-    harmless, breaking, _, setup, check = (line.split(": ")[-1] for line in totals(trials))
+    harmless, breaking, _, setup = (line.split(": ")[-1] for line in totals(trials))
     assert (harmless, breaking) == ("1 of 2", "1 of 2")
-    assert (setup, check) == ("not measured", "1.20x, the median of 1")
+    assert setup == "not measured"

@@ -1,6 +1,8 @@
 """The baseline's trial with no session and no model, for `doctor`."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from coordinator.domain.checks.projects import Project, Recipe
@@ -21,10 +23,24 @@ async def try_checks(
     repository: Repository, commit: str, settings: Settings, log: Log
 ) -> list[Project]:
     """What works is remembered, and what is installed is kept, as in a session."""
-    root, keys = repository.location.root, keys_to_detect(settings)
-    rules = rules_for(root, settings)
+    keys, rules = keys_to_detect(settings), rules_for(repository.location.root, settings)
     if not rules.check:
         return []
+    with temporary_pool(repository, commit, settings) as pool:
+        trial = Trial(pool, commit, log, keep_setup=keys != ["check", "setup"])
+        if "check" not in keys:
+            return [await trial.of(Project(recipes=[Recipe(check=rules.check)]))]
+        tried = await trial.detected()
+        await trial.remember(tried)
+        return tried
+
+
+@contextmanager
+def temporary_pool(
+    repository: Repository, commit: str, settings: Settings
+) -> Iterator[WorktreePool]:
+    root = repository.location.root
+    rules = rules_for(root, settings)
     place = repository_folder(repository.location.git_dir) / "doctor"
     place.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = SessionFolder(Path(tempfile.mkdtemp(dir=place)))
@@ -33,13 +49,8 @@ async def try_checks(
         repository, sandbox, rules, folder.worktrees, folder.scratch, timeout, base=commit
     )
     pool.setup.cache = InstallCache(folder.caches, repository)
-    trial = Trial(pool, commit, log, keep_setup=keys != ["check", "setup"])
     try:
-        if "check" not in keys:
-            return [await trial.of(Project(recipes=[Recipe(check=rules.check)]))]
-        tried = await trial.detected()
-        await trial.remember(tried)
-        return tried
+        yield pool
     finally:
         for path in folder.worktrees.glob("[!.]*"):
             pool.worktree(path.name).remove(save_as=None)

@@ -1,0 +1,83 @@
+"""`python -m trials.overhead [NAME ...]`: what the sandbox and coverage add to a check's time."""
+
+import asyncio
+import os
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import typer
+
+from coordinator.domain.checks.results import failing
+from coordinator.domain.settings import Settings
+from coordinator.engine.checks.base import CheckRun
+from coordinator.engine.checks.local import LocalChecker
+from coordinator.engine.checks.standalone import temporary_pool
+from coordinator.engine.checks.trial import Trial
+from coordinator.journal.logs import Log
+from coordinator.workspace.checks.run import Check
+from coordinator.workspace.git.locate import locate
+from coordinator.workspace.git.repository import Repository
+from trials.checkout import Checkout
+from trials.options import CACHE, Cache, HeldOut, Names, chosen
+
+ROUNDS = 3
+SLOW_SUITE = 5  # seconds; below it, the sandbox's fixed cost is most of the ratio
+LOG = Log(Path(os.devnull), str)
+
+
+def main(names: Names = None, held_out: HeldOut = False, cache: Cache = CACHE) -> None:
+    """Time each Python and JavaScript project's check in its shell, sandboxed, and measured."""
+    sandboxing, measuring = [], []
+    for checkout in chosen(names, held_out, cache):
+        if not checkout.project.harmless.path.endswith((".py", ".js", ".ts")):
+            continue
+        checkout.ready()
+        with (
+            TemporaryDirectory(dir=checkout.cache, prefix="state-") as state,
+            patch.dict(os.environ, {**checkout.shell.env, "COORDINATOR_HOME": state}, clear=True),
+        ):
+            shell, plain, measured = asyncio.run(_seconds(checkout))
+        measuring.append(measured / plain)
+        if shell >= SLOW_SUITE:
+            sandboxing.append(plain / shell)
+        times = f"{shell:.1f} s in the shell, {plain:.1f} s here, {measured:.1f} s with coverage"
+        print(f"{checkout.project.name}: {times}", flush=True)
+    for words, ratios in (
+        (f"A check of {SLOW_SUITE} s or more, over the same in the shell", sandboxing),
+        ("A check with coverage, over one without", measuring),
+    ):
+        if ratios:
+            print(f"{words}: {median(ratios):.2f}x, the median of {len(ratios)}")
+
+
+async def _seconds(checkout: Checkout) -> list[float]:
+    """The three take turns, so that a slow spell of the machine falls on all of them."""
+    repository, edit = Repository(locate(checkout.path)), checkout.project.harmless
+    commit = checkout.shell.run("git rev-parse HEAD").strip()
+    line = checkout.text(edit.path).partition(edit.old)[0].count("\n") + 1
+    with temporary_pool(repository, commit, Settings()) as pool:
+        trial = Trial(pool, commit, LOG, keep_setup=False)
+        recipe = trial.choice(await trial.detected())
+        checker, checks = LocalChecker(pool, 1), tuple(map(Check, recipe.check))
+
+        async def here(changed: dict[str, list[int]]) -> float:
+            run = CheckRun(commit, commit, checks, changed=changed)
+            results = (await checker.run(run, LOG)).results
+            return float("nan") if failing(results) else sum(each.seconds for each in results)
+
+        command = " && ".join(f"({each})" for each in recipe.check)
+        samples = [
+            (
+                checkout.shell.seconds(command) or float("nan"),
+                await here({}),
+                await here({edit.path: [line]}),
+            )
+            for _ in range(ROUNDS)
+        ]
+    return [median(column) for column in zip(*samples, strict=True)]
+
+
+if __name__ == "__main__":
+    typer.run(main)
