@@ -27,9 +27,9 @@ def published(tmp_path, **changes):
     return Checkout(SHOP.model_copy(update=changes), tmp_path)
 
 
-def outcome(landed, *outcomes, seconds=1):
+def outcome(landed, *outcomes):
     tests = [{"outcome": outcome} for outcome in outcomes] or None
-    result = {"origin": "project", "tests": tests, "seconds": seconds}
+    result = {"origin": "project", "tests": tests}
     event = {"type": "ChecksFinished", "task": "change", "results": [result]}
     return Outcome(landed, "", False, [event])
 
