@@ -13,6 +13,7 @@ from coordinator.agents.agent import Agent
 from coordinator.agents.instructions import instructions_for, skills
 from coordinator.domain.checks.hooks import COMMIT_MSG
 from coordinator.domain.memory import texts_by
+from coordinator.domain.patches.scope import outside
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
 from coordinator.journal.memory import Memory
@@ -90,16 +91,16 @@ def _from_the_repository(agent: Agent, question: str | None, window: int) -> dic
         "instructions": clipped("\n\n".join(map(str, instructions_for(files, focus))), 2 * limit),
         "skills": skills(files, tracked),
         "subjects": "\n".join(repository.subjects(agent.commit, 5)) if has_rules else "",
-        "first_files": _first_files(agent, tracked, min(window // 3, FIRST_FILES)),
         "map": "",
     }
     if tokens := min(MAP_TOKENS.get(agent.role.submits, 0), window // 16):
         render = agent.services.repomap.render
         found["map"] = render(agent.commit, query=question or query, focus=focus, tokens=tokens)
-    return found
+    room = min(window // 3, FIRST_FILES)
+    return found | {"first_files": _first_files(agent, tracked, str(found["map"]), room)}
 
 
-def _first_files(agent: Agent, tracked: Container[str], room: int) -> dict[str, str]:
+def _first_files(agent: Agent, tracked: Container[str], map: str, room: int) -> dict[str, str]:
     """The planner's `inputs`, and the files that the task names. A long one gives its start."""
     if not (agent.task and agent.role.writes):
         return {}
@@ -110,6 +111,9 @@ def _first_files(agent: Agent, tracked: Container[str], room: int) -> dict[str, 
         for name in (*spec.inputs, *agent.task.scope, *mentioned)
     )
     paths = [path for path in dict.fromkeys(named) if path in tracked][:8]
+    if outside(agent.task.scope, paths) == paths:  # none is to be changed, so the map's best is
+        ranked = [path for row in map.splitlines() if (path := row.partition(": ")[0]) in tracked]
+        paths += [path for path in ranked if not outside(agent.task.scope, [path])][:1]
     shown = {}
     for left, path in zip(range(len(paths), 0, -1), paths, strict=True):
         files = Files(agent.worktree, agent.services.recorder.masker, limit=max(1000, room // left))

@@ -16,7 +16,7 @@ from coordinator.models import errors, request
 from coordinator.models.calls import Call, Reply
 from coordinator.models.catalog import Model
 from coordinator.models.litellm_patches import NoOpLiteLLMLogger
-from coordinator.models.replies import encodable, new_call_id, reply_from
+from coordinator.models.replies import calls_written_in, encodable, new_call_id, reply_from
 from coordinator.models.thinking import streamed_reasoning
 
 litellm.suppress_debug_info = True
@@ -54,6 +54,8 @@ async def ask(
     )
     if is_empty and choice.finish_reason == "stop" and model.provider in _ANY_SERVER:
         raise errors.no_reply()
+    if call.must_call and not said.get("tool_calls"):  # otherwise it may only be an example
+        said["tool_calls"] = calls_written_in(said.get("content") or "", call.tools)
     usage = _usage(response.usage, model)
     return reply_from(said, choice.finish_reason, call.model, model.provider, usage)
 

@@ -6,6 +6,7 @@ One malformed message would otherwise fail each later request of its conversatio
 import json
 import re
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
 from typing import Any, TypeVar, cast
@@ -26,6 +27,8 @@ _REASONING = (
 _AROUND_A_NAME = re.compile(r"^\s*(functions?|tools?|default_api)[.:/]|\s*(<\|.*|\(\)|:\d+)?\s*$")
 _TOKENS_AFTER = re.compile(r"(<\|\w+\|>)+$")
 
+_WRITTEN_CALL = re.compile(r"(?:^|```(?:json)?|<tool_call>)\s*(?=\{\s*\"name\")")
+
 _TOOL_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 _CUT_SHORT = {
     "length": "Your reply hit the output limit, so none of its calls ran. Send less at a time.",
@@ -43,6 +46,18 @@ def reply_from(said: Message, finish_reason: str, model: str, provider: str, usa
             defects[position] = defect
     message = encodable(_message(said, calls, finish_reason) | _reasoning(said, provider))
     return Reply(message, model, usage, defects)
+
+
+def calls_written_in(text: str, tools: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Small models write a call as JSON in their prose, where a local server does not find it."""
+    names, calls = [tool["function"]["name"] for tool in tools], []
+    for start in _WRITTEN_CALL.finditer(text):
+        with suppress(ValueError, RecursionError):
+            found, _ = json.JSONDecoder().raw_decode(text, start.end())
+            if found["name"] in names and isinstance(found.get("arguments"), dict):
+                function = {"name": found["name"], "arguments": json.dumps(found["arguments"])}
+                calls.append({"id": new_call_id(), "function": function})
+    return calls
 
 
 def for_provider(message: Message, provider: str) -> Message:

@@ -1,12 +1,15 @@
+import pytest
+
 from tests.support.endpoint import call
 from tests.support.team import SUBMIT, task, write
 
 SKILL = "---\nname: migrate\ndescription: How to add a migration.\n---\nThe long body.\n"
 
 
-async def test_a_solo_brief_holds_the_files_that_the_goal_names(team):
+@pytest.mark.parametrize("goal", ["Do as shop.py says.", "Round the total of the prices."])
+async def test_a_solo_brief_holds_the_file_that_the_goal_names_or_else_the_likeliest(team, goal):
     team.executors["goal"] = [write("tax.py", ""), SUBMIT]
-    team.start("Round the total in shop.py.", solo=True)
+    team.start(goal, solo=True)
     await team.run()
 
     assert "return sum(prices)" in team.asked("executor")[0].news

@@ -72,6 +72,17 @@ async def test_a_model_is_spared_the_colours_of_commands_and_checks(team):
     assert told.count("a.py:BROKEN = 1") == 2 and "\x1b" not in told
 
 
+async def test_a_call_written_in_prose_runs_only_once_a_call_has_been_asked_for(team):
+    def written(content):
+        one = {"name": "write_file", "arguments": {"path": f"{content}.py", "content": ""}}
+        return Say(text=f'Like so:\n```json\n{json.dumps(one)}\n```\n```\n{{"name": 1}}```')
+
+    team.plans((task("a", "*.py"), [written("example"), written("meant"), SUBMIT]))
+    await team.run("plan")
+
+    assert team.state.tasks["a"].work.patch.submitted.paths == ["meant.py"]
+
+
 async def test_commands_that_hang_or_flood_come_back(team):
     does(team, shell("cat"), shell("sleep 300 & echo started"), shell("yes", timeout=0.3))
 
