@@ -27,7 +27,7 @@ _REASONING = (
 _AROUND_A_NAME = re.compile(r"^\s*(functions?|tools?|default_api)[.:/]|\s*(<\|.*|\(\)|:\d+)?\s*$")
 _TOKENS_AFTER = re.compile(r"(<\|\w+\|>)+$")
 
-_WRITTEN_CALL = re.compile(r"(?:^|```(?:json)?|<tool_call>)\s*(?=\{\s*\"name\")")
+_WRITTEN_CALL = re.compile(r'(?:^|<tool_call>)(?=\{\s*"name")', re.MULTILINE)
 
 _TOOL_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 _CUT_SHORT = {
