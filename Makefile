@@ -6,7 +6,12 @@ AGENTS := .venv/agents/.ready
 RUNNERS := .venv/runners/.ready
 NPM_INSTALL := npm install --no-audit --no-fund --prefix
 
-.PHONY: demo quick test lint check agents runners installs crashes bench trials screenshots constraints
+# These play many sessions, or drive a forge, a cluster or another language's test runner.
+SLOW := tests/demo tests/evals tests/engine/checks/cluster tests/engine/test_crashes.py \
+	tests/engine/test_simulation.py tests/engine/jobs/test_pull_request.py \
+	tests/workspace/test_forges.py tests/workspace/checks/runners
+
+.PHONY: demo quick test slow lint check agents runners installs crashes bench trials screenshots constraints
 
 demo: $(READY)
 	$(BIN)/coordinator demo
@@ -15,7 +20,10 @@ quick: $(READY)
 	$(BIN)/pytest -q tests/domain tests/settings tests/routing tests/journal tests/docs
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal $(addprefix --ignore=,$(SLOW))
+
+slow: $(READY)
+	$(BIN)/pytest -q -n auto --dist worksteal $(SLOW)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -23,12 +31,12 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-check: lint test
+check: lint test slow
 
 agents: $(AGENTS)
 	$(BIN)/pytest -q -n 3 tests/adapters
 
-# With these, `make test` also tries the real JavaScript test runners.
+# With these, the tests also try the real JavaScript test runners.
 runners: $(RUNNERS)
 
 installs: $(READY)
