@@ -1,9 +1,10 @@
 """Scopes: gitignore-style globs from the root, naming what a task may change."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import product
+from itertools import product, takewhile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -60,6 +61,33 @@ def overlap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     """Whether some path could lie in both scopes. In doubt, yes."""
     pairs = product(_segments(one), _segments(other))
     return any(_meet(a, b, "**") for a, b in pairs)
+
+
+class ScopeIndex:
+    """Finds the scopes that overlap one, without comparing it with each of thousands."""
+
+    def __init__(self, scopes: Mapping[str, tuple[str, ...]]) -> None:
+        self._scopes = scopes
+        self._at: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
+        self._under: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
+        for id, scope in scopes.items():
+            for *above, start in _fixed_starts(scope):
+                self._at[start].add(id)
+                for folder in above:
+                    self._under[folder].add(id)
+
+    def overlapping(self, scope: tuple[str, ...]) -> set[str]:
+        near: set[str] = set()
+        for starts in _fixed_starts(scope):
+            near = near.union(self._under[starts[-1]], *(self._at[start] for start in starts))
+        return {id for id in near if overlap(scope, self._scopes[id])}
+
+
+def _fixed_starts(scope: tuple[str, ...]) -> Iterator[list[tuple[str, ...]]]:
+    """For each glob, the paths from the root down to its first wildcard."""
+    for parts in _segments(scope):
+        fixed = tuple(takewhile(lambda part: not WILDCARD.search(part), parts))
+        yield [fixed[:length] for length in range(len(fixed) + 1)]
 
 
 def _anchored(glob: str) -> str:

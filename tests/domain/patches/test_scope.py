@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coordinator.domain.patches.scope import escapes, glob_fault, outside, overlap
+from coordinator.domain.patches.scope import ScopeIndex, escapes, glob_fault, outside, overlap
 
 
 @pytest.mark.parametrize(
@@ -75,3 +75,11 @@ def test_scopes_that_are_said_to_be_apart_share_no_path(one, other):
     shared = set(PATHS) - {*outside([one], PATHS), *outside([other], PATHS)}
 
     assert overlap((one,), (other,)) or not shared
+
+
+def test_the_index_finds_what_comparing_every_pair_finds():
+    globs = "** *.py a a/ a/b.py a/*.py a/b/** a/[id]/x.ts a/i/x.ts b/*/c.py b/a/c.py c.py".split()  # noqa: SIM905
+    scopes = {glob: (glob,) for glob in globs} | {"two": ("c.py", "b/"), "none": ()}
+    index = ScopeIndex(scopes)
+    for scope in scopes.values():
+        assert index.overlapping(scope) == {id for id in scopes if overlap(scope, scopes[id])}

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from coordinator.domain.checks.projects import findings
-from coordinator.domain.patches.scope import overlap
+from coordinator.domain.patches.scope import ScopeIndex
 from coordinator.domain.session.graph import reachable, reverse
 from coordinator.domain.session.plan import Plan, Task, plan_changes
 from coordinator.domain.session.state import State
@@ -24,7 +24,8 @@ class Proposal:
         self.edges = {id: task.depends_on for id, task in self.tasks.items()}
         self.notes = {id: self._note(id) for id in self.tasks}
         ended = {id for id in self.earlier if state.tasks[id].outcome}
-        self._unfinished = {id: task for id, task in self.tasks.items() if id not in ended}
+        self._scopes = {id: task.scope for id, task in self.tasks.items() if id not in ended}
+        self._index = ScopeIndex(self._scopes)
         self._later = reverse(self.edges)
         self._overlaps: dict[str, list[str]] = {}
 
@@ -35,10 +36,9 @@ class Proposal:
     def overlapping(self, id: str) -> list[str]:
         """The tasks that could run beside this one, but for their scopes."""
         if id not in self._overlaps:
-            ordered = {id} | reachable(self.edges, [id]) | reachable(self._later, [id])
-            others = (task for task in self._unfinished.values() if task.id not in ordered)
-            scope = self._unfinished[id].scope if id in self._unfinished else ()
-            self._overlaps[id] = [task.id for task in others if overlap(scope, task.scope)]
+            if others := self._index.overlapping(self._scopes.get(id, ())) - {id}:
+                others -= reachable(self.edges, [id]) | reachable(self._later, [id])
+            self._overlaps[id] = sorted(others)
         return self._overlaps[id]
 
     def overview(self) -> Content:
