@@ -101,8 +101,8 @@ def _row(
         _graph(before, status.glyph, after),
         column(name, widths[0], "bold" if bright else MUTED),
         column(status.role, widths[1], MUTED),
-        (f"{status.words:10} ", status.glyph.style),
-        one_line(status.title if width >= ROOM_FOR_TITLES else "", MUTED),
+        (f"{status.words:10}", status.glyph.style),
+        " " + one_line(status.title, MUTED) if width >= ROOM_FOR_TITLES else "",
     )
     return spread(left, _figures(status), width)
 
