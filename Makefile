@@ -50,6 +50,7 @@ bench: $(READY)
 
 trials: $(READY)
 	$(BIN)/python -m trials
+	$(BIN)/python -m trials.overhead
 
 screenshots: $(READY)
 	$(BIN)/python -m scripts.screenshots
