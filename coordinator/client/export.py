@@ -18,7 +18,7 @@ def patch_series(session: Session) -> bytes:
     if not any(link.task for link in state.history):
         raise UsageError("Nothing has merged. `coordinator diff TASK` prints a task's own patch.")
     try:
-        return session.repository.patch_series(state.start.head or state.start.base, state.tip)
+        return session.repository.patch_series(state.start.checked_out, state.tip)
     except GitError as error:
         raise UsageError(f"The session's commits cannot be read. {error}") from error
 

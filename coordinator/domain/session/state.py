@@ -236,7 +236,7 @@ class State:
     def onto(self) -> str:
         """The newest commit of the person's branch that the session's own rest on."""
         taken = (link.merged for link in reversed(self.history) if link.merged)
-        return next(taken, self.start.head or self.start.base)
+        return next(taken, self.start.checked_out)
 
     @property
     def budget_usd(self) -> float:

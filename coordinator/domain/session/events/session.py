@@ -40,6 +40,11 @@ class SessionStarted(SessionEvent):
     summed_up: bool = True  # False: nobody will read a report, so no reporter runs
     scripted: bool = False  # the demo: replies are replayed, not asked of a model
 
+    @property
+    def checked_out(self) -> str:
+        """The person's own commit, without their uncommitted changes."""
+        return self.head or self.base
+
 
 class EngineStarted(SessionEvent):
     pid: int

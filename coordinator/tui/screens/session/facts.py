@@ -10,7 +10,7 @@ from coordinator.tui.widgets.prose import document, items, section
 
 def facts(state: State) -> Content:
     start, usage = state.start, state.usage
-    base = f"{start.start_branch or 'HEAD'} at {(start.head or start.base)[:7]}"
+    base = f"{start.start_branch or 'HEAD'} at {start.checked_out[:7]}"
     base += ", with your uncommitted files" if start.included else ""
     tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
     return document(

@@ -32,7 +32,7 @@ class Header(Bar):
             literal(_budget(state), "$error" if state.over_budget else ""),
         )
         start = state.start
-        base = f"{start.start_branch or 'detached'}@{(start.head or start.base)[:7]}"
+        base = f"{start.start_branch or 'detached'}@{start.checked_out[:7]}"
         base += " + your files" if start.included else ""
         setup = _joined(one_line(base, "$text-muted"), sandbox(state))
         lines = spread(name + goal, " " + totals, width), spread(setup, _model(state), width)
