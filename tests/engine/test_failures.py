@@ -44,9 +44,8 @@ async def test_two_sessions_in_one_repository_both_land(team):
         spec, team.executors[id] = one_file(id)
         folders.append(team.start(plan=Plan(summary=id, tasks=[spec])).folder)
     ended = await asyncio.gather(*(run_engine(folder, {}, EVERYTHING) for folder in folders))
-    for folder in folders:  # one may have met the other's lock, and waits to be tried again
-        await run_engine(folder, {}, EVERYTHING)
 
+    assert [state.end.ending for state in ended] == ["landed", "landed"]
     assert ended[0].start.branch != ended[1].start.branch
     assert {"a.py", "b.py"} <= set(team.repo.git("ls-files").split())
     assert team.repo.git("status", "--porcelain") == ""

@@ -1,14 +1,17 @@
 """Move a branch without harming anything in a checkout of it."""
 
+import fcntl
+import os
 import re
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from coordinator.domain.text import listing
 from coordinator.workspace.git import trees
 from coordinator.workspace.git.checkouts import checkout_of, under_way
-from coordinator.workspace.git.command import Git, GitError
+from coordinator.workspace.git.command import Git, GitError, require_present
 from coordinator.workspace.git.over_snapshot import edited_since, replace_snapshot
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.paths import folders_of, occupants, within
@@ -41,18 +44,19 @@ def move_branch(
     `snapshot` is a commit of the uncommitted work that `new` was built on.
     """
     ref = f"refs/heads/{branch}"
-    now = repository.resolve(ref)
-    if now == new:
-        return None
-    if now != old:
-        raise BranchMoved(f"{branch} has moved: it is at {now or 'no commit'}, not at {old}")
-    if checkout := checkout_of(repository, branch):
-        _require_idle(repository, checkout, ref)
-        _require_room(repository, checkout, branch, old, new, snapshot)
-        if not snapshot:
-            return _fast_forward(checkout, branch, new)
-        replace_snapshot(repository, checkout, old or checkout.text("mktree"), snapshot, new)
-    repository.git.run("update-ref", "--no-deref", "-m", "coordinator", ref, new, old or "")
+    with _one_at_a_time(repository):
+        now = repository.resolve(ref)
+        if now == new:
+            return None
+        if now != old:
+            raise BranchMoved(f"{branch} has moved: it is at {now or 'no commit'}, not at {old}")
+        if checkout := checkout_of(repository, branch):
+            _require_idle(repository, checkout, ref)
+            _require_room(repository, checkout, branch, old, new, snapshot)
+            if not snapshot:
+                return _fast_forward(checkout, branch, new)
+            replace_snapshot(repository, checkout, old or checkout.text("mktree"), snapshot, new)
+        repository.git.run("update-ref", "--no-deref", "-m", "coordinator", ref, new, old or "")
 
 
 def in_the_way(
@@ -69,6 +73,18 @@ def in_the_way(
     added = [c.path for c in changes if c.status == "A" and c.mode != trees.SUBMODULE]
     edits = _edits(checkout, new, {change.path for change in changes})
     return sorted({*edits, *_untracked(repository, checkout, added)})
+
+
+@contextmanager
+def _one_at_a_time(repository: Repository) -> Iterator[None]:
+    """Git locks the index and the ref in turn, so two sessions' moves could mix their files."""
+    require_present(repository.location.git_dir)
+    folder = os.open(repository.location.git_dir, os.O_RDONLY)  # leaves no file of ours there
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
 
 
 def _require_idle(repository: Repository, checkout: Git, ref: str) -> None:

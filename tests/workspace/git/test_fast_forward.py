@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from coordinator.workspace.git.fast_forward import BranchMoved, InTheWay, in_the_way, move_branch
@@ -24,6 +26,18 @@ def test_commits_made_meanwhile_are_never_dropped(repo, repository, patch):
     with pytest.raises(InTheWay, match="only move forward"):
         move_branch(repository, "trunk", mine, new)
     assert repo.head == mine
+
+
+def test_of_sessions_that_land_at_once_one_moves_the_checkout(repo, repository, patch):
+    base, commits = repo.head, [patch({f"new{n}.txt": ""}) for n in range(6)]
+
+    with ThreadPoolExecutor(len(commits)) as sessions:
+        moves = [sessions.submit(move_branch, repository, "trunk", base, new) for new in commits]
+
+    errors = [move.exception() for move in moves]
+    assert [type(error) for error in errors if error] == [BranchMoved] * 5
+    assert repo.head == commits[errors.index(None)]
+    assert repo.git("status", "--porcelain") == ""
 
 
 def test_landing_moves_the_files_and_keeps_other_edits(repo, repository, patch):
