@@ -19,7 +19,8 @@ from coordinator.journal.logs import Log
 from coordinator.journal.recorder import Recorder, Waiting
 from coordinator.models.calls import Gateway
 from coordinator.workspace.repomap import RepoMap
-from coordinator.workspace.sandbox import Sandbox, SandboxSpec
+from coordinator.workspace.sandbox.runner import Sandbox
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.worktrees.worktree import Worktree
 
 

@@ -21,7 +21,7 @@ from coordinator.settings.providers import MODEL_BY_KEY, NO_MODEL
 from coordinator.workspace.checks.detect import rules_for
 from coordinator.workspace.git.locate import Location, locate
 from coordinator.workspace.git.repository import Repository
-from coordinator.workspace.sandbox import open_sandbox
+from coordinator.workspace.sandbox.choose import open_sandbox
 
 KEYS_BY_PROVIDER = {model.partition("/")[0]: [key] for key, model in MODEL_BY_KEY.items()}
 KEYS_BY_PROVIDER["anthropic"].append("ANTHROPIC_AUTH_TOKEN")

@@ -25,7 +25,7 @@ def shell_environment(session: Session, worktree: Path) -> dict[str, str]:
 @contextmanager
 def result_worktree(session: Session, warn: Callable[[str], object]) -> Iterator[Path]:
     """Blocks. All that has merged, with a copy of what `setup` installed, if one was kept."""
-    from coordinator.workspace.sandbox import SandboxSpec
+    from coordinator.workspace.sandbox.spec import SandboxSpec
     from coordinator.workspace.worktrees.generated import generated_modules
     from coordinator.workspace.worktrees.install_cache import InstallCache
 

@@ -29,8 +29,9 @@ from coordinator.settings.layers import user_file
 from coordinator.workspace.git.locate import Location
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.repomap import RepoMap
-from coordinator.workspace.sandbox import Sandbox, open_sandbox
 from coordinator.workspace.sandbox.backends.temp import remove_unused
+from coordinator.workspace.sandbox.choose import open_sandbox
+from coordinator.workspace.sandbox.runner import Sandbox
 from coordinator.workspace.secrets import masker_for
 
 

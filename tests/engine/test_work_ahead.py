@@ -6,7 +6,7 @@ from coordinator.client.memory import memory_of
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Steer
 from coordinator.workspace.git.locate import locate
-from coordinator.workspace.sandbox import Sandbox
+from coordinator.workspace.sandbox.runner import Sandbox
 from tests.support.endpoint import call
 from tests.support.team import (
     APPROVE,

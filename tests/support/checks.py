@@ -7,7 +7,8 @@ from pathlib import Path
 
 from coordinator.domain.checks.results import cases
 from coordinator.workspace.checks.run import Check, run_checks
-from coordinator.workspace.sandbox import SandboxSpec, open_sandbox
+from coordinator.workspace.sandbox.choose import open_sandbox
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from tests.support.repo import Repo
 from tests.support.sandboxes import missing
 

@@ -13,7 +13,8 @@ from coordinator.domain.secrets import has_mask
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped, without_colour
 from coordinator.workspace.python_env.overlay import own_environment
-from coordinator.workspace.sandbox import Background, Outcome, SandboxSpec
+from coordinator.workspace.sandbox.kept import Background, Outcome
+from coordinator.workspace.sandbox.spec import SandboxSpec
 
 STARTING_SECONDS = 2  # how long a background command is watched for an early failure
 INTERRUPTED = (

@@ -57,7 +57,8 @@ def approve(
         landing=next(iter(ways), None),
         message=message,
     )
-    _send(context, answer, f"Approved {id}.{_left_behind(session_of(context), id)}")
+    session = session_of(context)
+    _send(session, answer, f"Approved {id}.{_left_behind(session, id)}")
 
 
 def _left_behind(session: Session, id: str) -> str:
@@ -85,7 +86,7 @@ def reply(
     if drop or edits:
         drops = [_drop(session_of(context), id, place) for place in drop or ()]
         order = orders.Amend(request=id, drops=drops, edits=edits, text=text)
-    _send(context, order, f"Replied to {id}.")
+    _send(session_of(context), order, f"Replied to {id}.")
 
 
 def _drop(session: Session, id: str, place: str) -> orders.Drop:
@@ -102,27 +103,27 @@ def _drop(session: Session, id: str, place: str) -> orders.Drop:
 
 def reject(context: typer.Context, id: Id) -> None:
     """Say no to a request."""
-    _send(context, orders.Answer(request=id, decision="reject"), f"Rejected {id}.")
+    _send(session_of(context), orders.Answer(request=id, decision="reject"), f"Rejected {id}.")
 
 
 def say(context: typer.Context, task: Task, text: str) -> None:
     """Tell a task's executor, or the `planner`, something. It reads it at its next step."""
-    _send(context, orders.Say(task=task, text=text), f"Sent to {task}.")
+    _send(session_of(context), orders.Say(task=task, text=text), f"Sent to {task}.")
 
 
 def cancel(context: typer.Context, task: Task) -> None:
     """Stop a task for good. Its work is kept under a private ref, and what needs it is blocked."""
-    _send(context, orders.Steer(task=task, action="cancel"), f"{task} is cancelled.")
+    _send(session_of(context), orders.Steer(task=task, action="cancel"), f"{task} is cancelled.")
 
 
 def retry(context: typer.Context, task: Task) -> None:
     """Start a task again from the session branch, with a fresh executor."""
-    _send(context, orders.Steer(task=task, action="retry"), f"{task} will start again.")
+    _send(session_of(context), orders.Steer(task=task, action="retry"), f"{task} will start again.")
 
 
 def undo(context: typer.Context, task: Task) -> None:
     """Take a merged task, and those that depend on it, back off the session branch."""
-    _send(context, orders.Steer(task=task, action="undo"), f"{task} will be undone.")
+    _send(session_of(context), orders.Steer(task=task, action="undo"), f"{task} will be undone.")
 
 
 def stop(context: typer.Context) -> None:
@@ -153,8 +154,7 @@ def end(context: typer.Context) -> None:
     show(what_next(session))
 
 
-def _send(context: typer.Context, order: orders.Order, done: str) -> None:
-    session = session_of(context)
+def _send(session: Session, order: orders.Order, done: str) -> None:
     session.send(order)
     later = " It takes effect on `coordinator resume` or `coordinator run --resume`."
     show(done if session.engine_alive else done + later)

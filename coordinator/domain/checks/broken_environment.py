@@ -19,10 +19,10 @@ def diagnose(results: Sequence[CheckResult]) -> list[Fault]:
     outputs = [result.output for result in results if broke(result)]
     outputs += [case.output for case in cases(results, "failed").values()]
     faults = (
-        explain(match["name"] if pattern.groups else "")
+        explain(match.groupdict().get("name", ""))
         for output in dict.fromkeys(outputs)
         for pattern, explain in _SIGNS
-        for match in pattern.finditer(output)
+        for match in re.finditer(pattern, output, re.MULTILINE)
     )
     return list(dict.fromkeys(faults))
 
@@ -113,32 +113,29 @@ _SHELL = (
 )
 _MISSING = r"(?:(?:[Cc]ommand )?not found|No such file or directory)$"
 _SECRET = r"\b(?P<name>[A-Z\d_]*(?:_UR[LI]|_DSN|PASSWORD|_SECRET|_KEY|_TOKEN))\b"
-_SIGNS: list[tuple[re.Pattern[str], Callable[[str], Fault]]] = [
-    (re.compile(pattern, re.MULTILINE), explain)
-    for pattern, explain in [
-        (rf"{_SHELL}['‘]?(?P<name>[^\s:'’]+\.sh)['’]?: {_MISSING}", _file),
-        (rf"{_SHELL}['‘]?(?P<name>[^\s:'’]+)(?<!\.sh)['’]?: {_MISSING}", _command),
-        (rf"{_SHELL}cannot open (?P<name>[^\s:]+): No such file", _file),
-        (r"^\S+: can't open file '(?P<name>[^'\n]+)'", _file),
-        (r"^ERROR: file or directory not found: (?P<name>\S+)", _file),
-        (r"^g?make\S*: \*\*\* No rule to make target ['`](?P<name>[^'\n]+)'\.", _make_target),
-        (r"^(?:E +)?\S+: No module named '?(?P<name>\w+(?:\.\w+)*)", _python_module),
-        (r"Cannot find (?:module|package) '(?P<name>[^'\n]+)'", _node_module),
-        (r"(?:module provides|module providing) package (?P<name>[\w./-]+\w)", _go_module),
-        (r"(?P<name>\b[\w./-]{1,200})@\S{1,80}: module lookup disabled", _go_module),
-        (r"^error: no matching package named `(?P<name>[\w-]+)`", _crate),
-        (r"attempting to make an HTTP request, but --offline was specified", _crate),
-        (r"^Executable `(?P<name>[^`\n]+)` not found", _command),
-        (rf"{_ERROR}(?:KeyError: '|[Vv]ariable not found: ){_SECRET}", _variable),
-        (rf"{_ERROR}{_SECRET}\W*(?:\w+ ){{0,3}}(?:not set|must be set|is required)", _variable),
-        (rf"{_ERROR}no password supplied", _password),
-        (rf"{_ERROR}[Aa]ddress already in use", _port),
-        (rf"{_ERROR}[Rr]ead-only file system", _read_only),
-        (
-            rf"{_ERROR}(?:Temporary failure in name resolution|[Nn]etwork is unreachable"
-            r"|Name or service not known|nodename nor servname|Could(?: not|n't) resolve host"
-            r"|getaddrinfo (?:ENOTFOUND|EAI_AGAIN)|dial tcp: lookup )",
-            _network,
-        ),
-    ]
+_SIGNS: list[tuple[str, Callable[[str], Fault]]] = [
+    (rf"{_SHELL}['‘]?(?P<name>[^\s:'’]+\.sh)['’]?: {_MISSING}", _file),
+    (rf"{_SHELL}['‘]?(?P<name>[^\s:'’]+)(?<!\.sh)['’]?: {_MISSING}", _command),
+    (rf"{_SHELL}cannot open (?P<name>[^\s:]+): No such file", _file),
+    (r"^\S+: can't open file '(?P<name>[^'\n]+)'", _file),
+    (r"^ERROR: file or directory not found: (?P<name>\S+)", _file),
+    (r"^g?make\S*: \*\*\* No rule to make target ['`](?P<name>[^'\n]+)'\.", _make_target),
+    (r"^(?:E +)?\S+: No module named '?(?P<name>\w+(?:\.\w+)*)", _python_module),
+    (r"Cannot find (?:module|package) '(?P<name>[^'\n]+)'", _node_module),
+    (r"(?:module provides|module providing) package (?P<name>[\w./-]+\w)", _go_module),
+    (r"(?P<name>\b[\w./-]{1,200})@\S{1,80}: module lookup disabled", _go_module),
+    (r"^error: no matching package named `(?P<name>[\w-]+)`", _crate),
+    (r"attempting to make an HTTP request, but --offline was specified", _crate),
+    (r"^Executable `(?P<name>[^`\n]+)` not found", _command),
+    (rf"{_ERROR}(?:KeyError: '|[Vv]ariable not found: ){_SECRET}", _variable),
+    (rf"{_ERROR}{_SECRET}\W*(?:\w+ ){{0,3}}(?:not set|must be set|is required)", _variable),
+    (rf"{_ERROR}no password supplied", _password),
+    (rf"{_ERROR}[Aa]ddress already in use", _port),
+    (rf"{_ERROR}[Rr]ead-only file system", _read_only),
+    (
+        rf"{_ERROR}(?:Temporary failure in name resolution|[Nn]etwork is unreachable"
+        r"|Name or service not known|nodename nor servname|Could(?: not|n't) resolve host"
+        r"|getaddrinfo (?:ENOTFOUND|EAI_AGAIN)|dial tcp: lookup )",
+        _network,
+    ),
 ]

@@ -9,8 +9,9 @@ from coordinator.journal.logs import Log, Mark
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.paths import delete
 from coordinator.workspace.python_env.requirements import requirement_changes
-from coordinator.workspace.sandbox import Sandbox, SandboxSpec
 from coordinator.workspace.sandbox.machine.packages import copy_caches
+from coordinator.workspace.sandbox.runner import Sandbox
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.threads import blocking
 from coordinator.workspace.worktrees.install_cache import InstallCache, cargo_targets
 from coordinator.workspace.worktrees.snapshot import DEPENDENCIES

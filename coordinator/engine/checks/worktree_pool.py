@@ -14,7 +14,8 @@ from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.paths import delete
 from coordinator.workspace.python_env import overlay
 from coordinator.workspace.python_env.requirements import requirement_changes
-from coordinator.workspace.sandbox import Sandbox, SandboxSpec
+from coordinator.workspace.sandbox.runner import Sandbox
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.threads import blocking
 from coordinator.workspace.worktrees.disk_space import require_room
 from coordinator.workspace.worktrees.generated import generated_modules

@@ -15,7 +15,8 @@ from coordinator.domain.checks.results import CheckResult
 from coordinator.domain.text import without_colour
 from coordinator.workspace.checks.reports import Reports, relative
 from coordinator.workspace.checks.runners.base import Run, UnreadableReport
-from coordinator.workspace.sandbox import Sandbox, SandboxSpec
+from coordinator.workspace.sandbox.runner import Sandbox
+from coordinator.workspace.sandbox.spec import SandboxSpec
 
 LONGEST_OUTPUT = 16_000
 

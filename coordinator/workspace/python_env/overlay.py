@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from coordinator.workspace.python_env.requirements import Changes
-from coordinator.workspace.sandbox import Sandbox, SandboxSpec
+from coordinator.workspace.sandbox.runner import Sandbox
+from coordinator.workspace.sandbox.spec import SandboxSpec
 
 _PIP_INSTALL = re.compile(r"\bpip[\d.]*\s+(-\S+\s+)*install\b")
 

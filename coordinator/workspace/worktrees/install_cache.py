@@ -12,7 +12,7 @@ from pathlib import Path
 from coordinator.domain.checks.setup_commands import shapes_install
 from coordinator.domain.errors import UsageError
 from coordinator.workspace.git.repository import Repository
-from coordinator.workspace.sandbox import SandboxSpec
+from coordinator.workspace.sandbox.spec import SandboxSpec
 from coordinator.workspace.worktrees import saved_files
 
 KEPT = 4

@@ -7,7 +7,7 @@ from pathlib import Path
 from stat import S_ISDIR
 
 from coordinator.workspace.paths import delete, is_folder
-from coordinator.workspace.sandbox import SandboxSpec
+from coordinator.workspace.sandbox.spec import SandboxSpec
 
 # Their tools know for themselves what in them is out of date.
 HOME_CACHES = (".gradle", ".konan", ".ccache", ".cargo", ".npm")

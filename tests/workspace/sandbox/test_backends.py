@@ -8,9 +8,10 @@ import pytest
 
 from coordinator.domain.errors import UsageError
 from coordinator.journal.folder import home
-from coordinator.workspace.sandbox import choose, open_sandbox
+from coordinator.workspace.sandbox import choose
 from coordinator.workspace.sandbox.backends import bubblewrap, landlock
 from coordinator.workspace.sandbox.backends.seatbelt import Seatbelt
+from coordinator.workspace.sandbox.choose import open_sandbox
 from tests.support.sandboxes import write
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="a Linux back end")

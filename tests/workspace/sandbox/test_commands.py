@@ -103,7 +103,8 @@ def test_nothing_outlives_a_killed_engine(machine, backend):
     code = f"""
 import asyncio
 from pathlib import PosixPath
-from coordinator.workspace.sandbox import SandboxSpec, open_sandbox
+from coordinator.workspace.sandbox.spec import SandboxSpec
+from coordinator.workspace.sandbox.choose import open_sandbox
 sandbox = open_sandbox({backend!r}, **{machine.settings()!r})
 spec = {machine.spec()!r}
 asyncio.run(sandbox.run({DAEMON + "; sleep 300"!r}, spec, timeout=60, on_output=print))

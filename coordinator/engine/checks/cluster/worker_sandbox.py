@@ -11,7 +11,7 @@ from coordinator.journal.folder import home
 from coordinator.settings.layers import user_file
 from coordinator.workspace.git.bundles import Mirror
 from coordinator.workspace.paths import delete
-from coordinator.workspace.sandbox import open_sandbox
+from coordinator.workspace.sandbox.choose import open_sandbox
 
 NO_SANDBOX = "it has no sandbox; install bubblewrap there"
 

@@ -10,7 +10,7 @@ from coordinator.journal.logs import Log
 from coordinator.workspace.checks.run import Check
 from coordinator.workspace.git.locate import locate
 from coordinator.workspace.git.repository import Repository
-from coordinator.workspace.sandbox import open_sandbox
+from coordinator.workspace.sandbox.choose import open_sandbox
 from tests.support.cluster import Dask
 from tests.support.repo import Repo
 
