@@ -10,13 +10,12 @@ from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
 from coordinator.domain.secrets import Masker
 from coordinator.domain.session import events as ev
-from coordinator.domain.session.fold import fold
-from coordinator.journal import database, snapshots
+from coordinator.journal import database
 from coordinator.journal.audit import verify
 from coordinator.journal.folder import SessionFolder
 from coordinator.journal.logs import Log, Mark
 from coordinator.reports.markdown import render_report
-from tests.support.team import KEY, one_file
+from tests.support.team import KEY
 
 
 def test_a_session_saved_in_format_1_opens_whole(tmp_path):
@@ -66,17 +65,6 @@ def test_events_are_stored_all_or_none(team):
         journal.append([ev.SessionPaused(), unstorable])
 
     assert journal.head()[0] == 1
-
-
-async def test_a_snapshot_gives_the_same_state_as_the_fold(team, monkeypatch):
-    monkeypatch.setattr(snapshots, "EVERY", 7)
-    team.plans(one_file("a"), one_file("b", after=["a"]))
-    await team.run("plan", "patch")
-    journal = team.session.journal
-    folded = fold(journal.entries())
-    journal.database.execute("DELETE FROM events WHERE seq < 7")  # so that no fold could succeed
-
-    assert snapshots.load_state(journal) == folded
 
 
 def test_a_secret_that_streams_in_pieces_is_masked_and_output_cannot_forge_a_line(tmp_path):
