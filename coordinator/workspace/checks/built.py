@@ -12,12 +12,21 @@ COMPILED = (*NATIVE, ".pyx", ".pxd", ".rs", ".go", ".java", ".kt")
 BUILT = (".o", ".a", ".so", ".dylib", ".node", ".wasm", ".rlib", ".rmeta", ".class", ".jar")
 
 
-def was_built(run: Run, path: str, active: Sequence[Runner]) -> bool:
-    if not path.endswith(COMPILED):
-        return False
-    source = run.worktree / path
+def built_changes(run: Run, active: Sequence[Runner]) -> set[str]:
+    changed = [
+        path
+        for path in run.changed
+        if path.endswith(COMPILED) and inside(run.worktree, [run.worktree / path])
+    ]
+    if not changed:
+        return set()
     files = [Path(parent, name) for parent, _, names in walk(run.worktree) for name in names]
-    if (recorded := _is_recorded(run.worktree, source, files)) is not None:
+    return {path for path in changed if _was_built(run.worktree, path, files, active)}
+
+
+def _was_built(root: Path, path: str, files: list[Path], active: Sequence[Runner]) -> bool:
+    source = root / path
+    if (recorded := _is_recorded(root, source, files)) is not None:
         return recorded
     if any(path.endswith(runner.compiles) for runner in active):
         return True

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import ParseError
 
 from coordinator.domain.checks.code_lines import code_lines
 from coordinator.domain.checks.results import FileCoverage
-from coordinator.workspace.checks.built import COMPILED, was_built
+from coordinator.workspace.checks.built import COMPILED, built_changes
 from coordinator.workspace.checks.runners.base import Run, Runner, UnreadableReport, inside
 from coordinator.workspace.checks.runners.coverage_files import CoverageFiles
 from coordinator.workspace.checks.runners.hits import Hits
@@ -33,14 +33,14 @@ def measure(
     except (UnreadableReport, OSError, ValueError, LookupError, ParseError):
         return Measured(coverage=dict.fromkeys(run.changed))
     active = [runner for runner in runners if runner.reports()] if run.changed else []
-    measured = Measured()
+    built, measured = built_changes(run, active), Measured()
     for path in run.changed:
         if not inside(run.worktree, [run.worktree / path]):
             continue
         if seen[path]:
             measured.coverage[path] = _coverage(run, path, seen[path], tests)
         instead = next((hits.instead for hits in seen[path] if hits.instead), None)
-        if any(hits.loaded for hits in seen[path]) or was_built(run, path, active):
+        if any(hits.loaded for hits in seen[path]) or path in built:
             measured.loaded.append(path)
         elif instead:
             measured.not_loaded[path] = f"the tests loaded {instead} in place of {path}"
