@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from math import isnan, nan
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -39,6 +40,9 @@ def main(names: Names = None, held_out: HeldOut = False, cache: Cache = CACHE) -
             patch.dict(os.environ, {**checkout.shell.env, "COORDINATOR_HOME": state}, clear=True),
         ):
             shell, plain, measured = asyncio.run(_seconds(checkout))
+        if isnan(shell + plain + measured):
+            print(f"{checkout.project.name}: left out, since its check fails", flush=True)
+            continue
         measuring.append(measured / plain)
         if shell >= SLOW_SUITE:
             sandboxing.append(plain / shell)
@@ -65,18 +69,18 @@ async def _seconds(checkout: Checkout) -> list[float]:
         async def here(changed: dict[str, list[int]]) -> float:
             run = CheckRun(commit, commit, checks, changed=changed)
             results = (await checker.run(run, LOG)).results
-            return float("nan") if failing(results) else sum(each.seconds for each in results)
+            return nan if failing(results) else sum(each.seconds for each in results)
 
         command = " && ".join(f"({each})" for each in recipe.check)
         samples = [
             (
-                checkout.shell.seconds(command) or float("nan"),
+                checkout.shell.seconds(command) or nan,
                 await here({}),
                 await here({edit.path: [line]}),
             )
             for _ in range(ROUNDS)
         ]
-    return [median(column) for column in zip(*samples, strict=True)]
+    return [nan if isnan(sum(column)) else median(column) for column in zip(*samples, strict=True)]
 
 
 if __name__ == "__main__":
