@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from coordinator.domain.checks.excerpt import excerpt
-from coordinator.domain.text import clipped, first_line
+from coordinator.domain.text import clipped, first_line, without_colour
 
 LONGEST_REMARK = 6000
 MOST_CHARS = 60_000  # for one follow-up; the rest waits for the next
-# What CI services put into a log: times, colours and the marks of folded sections.
+# What CI services put into a log: times and the marks of folded sections.
 LOG_NOISE = re.compile(
-    r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z (?:\d\d[OE][ +])?|\x1b\[[\d;]*[A-Za-z]"
-    r"|section_(?:start|end):\d+:\S+\s",
+    r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z (?:\d\d[OE][ +])?|section_(?:start|end):\d+:\S+\s",
     re.MULTILINE,
 )
 
@@ -32,7 +31,7 @@ class Feedback:
 
 
 def failed_check(id: str, name: str, log: str) -> Remark:
-    text = excerpt(LOG_NOISE.sub("", log), LONGEST_REMARK)
+    text = excerpt(without_colour(LOG_NOISE.sub("", log)), LONGEST_REMARK)
     return Remark(id, f"The check {first_line(name)} failed", text)
 
 

@@ -4,7 +4,7 @@ from coordinator.domain.errors import UsageError
 from coordinator.domain.settings import Settings
 from coordinator.domain.usage import Usage
 from coordinator.engine.task.route import routed_model, routing_warning
-from coordinator.routing.router import family_of
+from coordinator.routing.router import family_of, total_cost
 from tests.support.records import record, specialists, write_run
 from tests.support.team import EVERYTHING, one_file
 
@@ -46,6 +46,18 @@ def test_records_that_teach_nothing_are_refused(tmp_path):
     run = write_run(tmp_path / "all", [record("x", True, model="a"), record("y", True, model="b")])
     with pytest.raises(UsageError, match="no case that every model has tried"):
         routing_warning(routing([run]))
+
+
+def test_another_harness_takes_no_task(tmp_path):
+    records = [record("x", False), record("x", True, model="theirs", imported=True)]
+    with pytest.raises(UsageError, match="theirs was imported from another harness"):
+        routing_warning(routing([write_run(tmp_path / "all", records)]))
+
+
+def test_an_imported_case_with_no_cost_makes_the_total_unknown():
+    priced = record("x", True, imported=True, cost_usd=2)
+    assert total_cost([priced]) == 2
+    assert total_cost([priced, record("y", True, imported=True)]) is None
 
 
 def test_a_family_is_the_same_through_any_provider():

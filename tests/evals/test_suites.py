@@ -49,6 +49,13 @@ def test_mining_keeps_only_commits_whose_tests_fail_before_and_pass_after(lab, m
     assert "test_c.py" not in case.reference and "shop.py" not in case.tests
 
 
+def test_mining_names_the_missing_dependency(lab):
+    tests = "import not_installed\n" + TEST.format("none", None, 0)
+    lab.team.use_pytest()
+    lab.team.repo.commit({"shop.py": FIXED, "test_none.py": tests}, "Treat None as no prices")
+    assert "not_installed" in lab.cli("eval", "mine", lab.root / "mined", exits=1)
+
+
 async def test_a_result_cannot_change_the_tests_that_grade_it(lab):
     files = {"shop.py": "total = sum\n", "test_old.py": TEST.format("sum", [1], 1)}
     tests = {"test_new.py": TEST.format("new", None, 0)}

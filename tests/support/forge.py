@@ -117,6 +117,7 @@ class GitHub(Forge):
 class GitLab(Forge):
     program, host, url = "glab", "gitlab.test", "https://gitlab.test/team/shop/-/merge_requests/7"
     IDS = {"team/shop": 1, "me/shop": 2}
+    pipeline = {}
 
     def server(self, handler, folder, monkeypatch):
         server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
@@ -145,7 +146,7 @@ class GitLab(Forge):
             ],
             "/merge_requests/7": {
                 "state": self.state.replace("open", "opened"),
-                "head_pipeline": {"id": 5, "project_id": 2},
+                "head_pipeline": {"id": 5, "project_id": 2, **self.pipeline},
             },
             "/pipelines/5/jobs": [
                 {"id": n, "name": name, "status": "failed", "allow_failure": not n}

@@ -111,3 +111,25 @@ def test_a_fork_is_known_by_the_default_that_gh_keeps(repo, repository):
     repo.git("remote", "add", "origin", "git@github.test:me/shop.git")
     repo.git("config", "remote.origin.gh-resolved", "team/shop")
     assert remotes_for(repository, "trunk").base.path == "team/shop"
+
+
+@pytest.mark.parametrize("forge", [GitLab], indirect=True)
+def test_a_pipeline_that_fails_with_no_failed_job_is_feedback(forge, repo):
+    forge.pipeline = {"status": "failed", "yaml_errors": "jobs:test config is not valid"}
+    (remark,) = forge_at(repo.path, forge.url).feedback(forge.url, True).remarks
+    assert remark.text == "jobs:test config is not valid"
+
+
+@pytest.mark.skipif(not shutil.which("ssh"), reason="ssh is not installed")
+def test_a_fork_behind_an_ssh_alias_finds_its_original(repo, repository, tmp_path, monkeypatch):
+    # ssh takes the home folder from the user's account, so only -F can give it other settings.
+    (config := tmp_path / "config").write_text("Host work\n  HostName github.test\n")
+    (ssh := tmp_path / "ssh").write_text(f'#!/bin/sh\n{shutil.which("ssh")} -F {config} "$@"\n')
+    ssh.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    repo.git("remote", "add", "origin", "git@work:me/shop.git")
+    repo.git("remote", "add", "upstream", "https://github.test/team/shop.git")
+    assert remotes_for(repository, "trunk").base.path == "team/shop"
+
+    repo.git("remote", "set-url", "upstream", "https://elsewhere.test/team/shop.git")
+    assert remotes_for(repository, "trunk").base.path == "me/shop"
