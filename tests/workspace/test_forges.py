@@ -9,6 +9,7 @@ from coordinator.workspace.forges.publish import as_description, plan_publicatio
 from coordinator.workspace.forges.remotes import remotes_for
 from coordinator.workspace.git.command import GitError
 from tests.support.forge import GitHub, GitLab, serving
+from tests.support.sandboxes import missing
 
 
 @pytest.fixture(params=[GitHub, GitLab])
@@ -120,8 +121,9 @@ def test_a_pipeline_that_fails_with_no_failed_job_is_feedback(forge, repo):
     assert remark.text == "jobs:test config is not valid"
 
 
-@pytest.mark.skipif(not shutil.which("ssh"), reason="ssh is not installed")
 def test_a_fork_behind_an_ssh_alias_finds_its_original(repo, repository, tmp_path, monkeypatch):
+    if not shutil.which("ssh"):
+        missing("ssh is not installed")
     # ssh takes the home folder from the user's account, so only -F can give it other settings.
     (config := tmp_path / "config").write_text("Host work\n  HostName github.test\n")
     (ssh := tmp_path / "ssh").write_text(f'#!/bin/sh\n{shutil.which("ssh")} -F {config} "$@"\n')

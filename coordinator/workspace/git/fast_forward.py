@@ -5,18 +5,19 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from coordinator.domain.text import listing
 from coordinator.workspace.git import trees
 from coordinator.workspace.git.checkouts import checkout_of, under_way
-from coordinator.workspace.git.command import Git, GitError, require_present
+from coordinator.workspace.git.command import Git, GitError
 from coordinator.workspace.git.over_snapshot import edited_since, replace_snapshot
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.paths import folders_of, occupants, within
 
 LOCK_SECONDS = 1.0  # an editor's background `git status` holds the index for a moment
+TURN_SECONDS = 15.0  # for another session's landing
 
 _FAST_FORWARD = (
     *("merge", "--quiet", "--ff-only", "--strategy=ort"),
@@ -43,14 +44,14 @@ def move_branch(
 
     `snapshot` is a commit of the uncommitted work that `new` was built on.
     """
-    ref = f"refs/heads/{branch}"
-    with _one_at_a_time(repository):
+    ref, checkout = f"refs/heads/{branch}", checkout_of(repository, branch)
+    with _one_at_a_time(checkout) if checkout else nullcontext():
         now = repository.resolve(ref)
         if now == new:
             return None
         if now != old:
             raise BranchMoved(f"{branch} has moved: it is at {now or 'no commit'}, not at {old}")
-        if checkout := checkout_of(repository, branch):
+        if checkout:
             _require_idle(repository, checkout, ref)
             _require_room(repository, checkout, branch, old, new, snapshot)
             if not snapshot:
@@ -76,15 +77,26 @@ def in_the_way(
 
 
 @contextmanager
-def _one_at_a_time(repository: Repository) -> Iterator[None]:
+def _one_at_a_time(checkout: Git) -> Iterator[None]:
     """Git locks the index and the ref in turn, so two sessions' moves could mix their files."""
-    require_present(repository.location.git_dir)
-    folder = os.open(repository.location.git_dir, os.O_RDONLY)  # leaves no file of ours there
+    folder = os.open(checkout.git_dir, os.O_RDONLY)  # leaves no file of ours there
+    deadline = time.monotonic() + TURN_SECONDS
     try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+        while not _took_lock(folder):
+            if time.monotonic() > deadline:
+                raise InTheWay(f"Another session is landing in {checkout.work_tree}. Try again.")
+            time.sleep(0.05)
         yield
     finally:
         os.close(folder)
+
+
+def _took_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _require_idle(repository: Repository, checkout: Git, ref: str) -> None:

@@ -1,3 +1,5 @@
+import fcntl
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -38,6 +40,21 @@ def test_of_sessions_that_land_at_once_one_moves_the_checkout(repo, repository, 
     assert [type(error) for error in errors if error] == [BranchMoved] * 5
     assert repo.head == commits[errors.index(None)]
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_landing_that_is_stuck_holds_up_only_its_checkout(repo, repository, patch, monkeypatch):
+    monkeypatch.setattr("coordinator.workspace.git.fast_forward.TURN_SECONDS", 0)
+    base, new = repo.head, patch({"a.txt": "2\n"})
+    stuck = os.open(repo.path / ".git", os.O_RDONLY)
+    fcntl.flock(stuck, fcntl.LOCK_EX)
+
+    move_branch(repository, "side", None, new)
+    with pytest.raises(InTheWay, match="Another session is landing"):
+        move_branch(repository, "trunk", base, new)
+    os.close(stuck)
+    move_branch(repository, "trunk", base, new)
+
+    assert repo.head == new
 
 
 def test_landing_moves_the_files_and_keeps_other_edits(repo, repository, patch):
