@@ -40,13 +40,14 @@ def main(names: Names = None, held_out: HeldOut = False, cache: Cache = CACHE) -
             patch.dict(os.environ, {**checkout.shell.env, "COORDINATOR_HOME": state}, clear=True),
         ):
             shell, plain, measured = asyncio.run(_seconds(checkout))
-        if isnan(shell + plain + measured):
+        if isnan(plain + measured):
             print(f"{checkout.project.name}: left out, since its check fails", flush=True)
             continue
         measuring.append(measured / plain)
         if shell >= SLOW_SUITE:
             sandboxing.append(plain / shell)
-        times = f"{shell:.1f} s in the shell, {plain:.1f} s here, {measured:.1f} s with coverage"
+        outside = "fails" if isnan(shell) else f"{shell:.1f} s"
+        times = f"{outside} in the shell, {plain:.1f} s here, {measured:.1f} s with coverage"
         print(f"{checkout.project.name}: {times}", flush=True)
     for words, ratios in (
         (f"A check of {SLOW_SUITE} s or more, over the same in the shell", sandboxing),
@@ -71,7 +72,8 @@ async def _seconds(checkout: Checkout) -> list[float]:
             results = (await checker.run(run, LOG)).results
             return nan if failing(results) else sum(each.seconds for each in results)
 
-        command = " && ".join(f"({each})" for each in recipe.check)
+        # As in the sandbox, CI keeps a runner out of its watch mode.
+        command = " && ".join(["export CI=true", *(f"({each})" for each in recipe.check)])
         samples = [
             (
                 checkout.shell.seconds(command) or nan,
