@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from coordinator.agents.acp import usage_limit
+from coordinator.agents.acp.history import RETOLD
 from coordinator.domain.session import events as ev
 from coordinator.domain.session import orders
 from tests.support.endpoint import Endpoint, Say, call, raw_call
@@ -20,6 +21,7 @@ async def test_it_plays_every_role_and_fixes_what_the_checks_send_back(team, mod
     assert await team.run(*EVERYTHING) == "done", team.session.requests()
     assert (team.repo.path / "tax.py").read_text() == "RATE = 7\n"
     assert "The checks fail on the patch" in model.told()[2]
+    assert (RETOLD in model.asked["work"][2].text) == (model.name == "gemini")
     assert "+RATE = 7" in model.asked["review"][0].text
     assert team.state.usage.tokens and not team.state.usage.priced_usd
 
@@ -58,8 +60,9 @@ async def test_a_killed_engine_resumes_with_all_that_the_agent_had_done(team, mo
     engine.wait()
     await team.run("plan")
 
-    assert team.waiting("patch") and "its outcome is unknown" in model.asked["work"][2].text
-    assert "Wrote tax.py" in model.asked["work"][2].text
+    told = model.asked["work"][2].text
+    assert team.waiting("patch") and "its outcome is unknown" in told
+    assert "Wrote tax.py" in told and RETOLD in told  # what it saved itself may lack the end
 
 
 async def test_a_usage_limit_is_a_pause_after_which_it_goes_on(team, model, monkeypatch):

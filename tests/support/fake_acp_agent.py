@@ -99,7 +99,7 @@ class Turn:
 def prompt(sessionId, prompt):
     text = "".join(block.get("text", "") for block in prompt)
     if not (file := FOLDER / f"{sessionId}.session").exists():
-        tool = re.search(r"```submit_(\w+)", text)[1]
+        tool = re.search(r"(?:```|They are: .*`)submit_(\w+)", text)[1]
         file.write_text(re.search(r"# Task (\w+)", text)[1] if tool == "work" else tool)
     turns = SCRIPT["turns"][who := file.read_text()]
     with (FOLDER / f"{who}.turns").open("a") as tally:

@@ -1,14 +1,14 @@
 """An outside agent's loop. Like our own, it can be left at any point."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from datetime import datetime
 from typing import Any
 
-from coordinator.agents.acp.connection import AcpConnection
 from coordinator.agents.acp.history import WINDOW, History
 from coordinator.agents.acp.presets import Program, programs_of
 from coordinator.agents.acp.process import launched
+from coordinator.agents.acp.session import keep_session, open_session
 from coordinator.agents.acp.tool_server import ToolServer
 from coordinator.agents.acp.tools import OutsideTools
 from coordinator.agents.acp.turn import Turn
@@ -44,11 +44,13 @@ async def _take_turns(
     agent: Agent, program: Program, history: History, tools: OutsideTools
 ) -> None:
     async with AsyncExitStack() as stack:
+        after_exit = stack.enter_context(ExitStack())
         server = None
         if program.mcp:
             server = await stack.enter_async_context(ToolServer(tools.offers).running())
         connection = await stack.enter_async_context(launched(agent, program, server))
-        await _open_session(agent, connection, history)
+        await open_session(agent, connection, history)
+        after_exit.callback(keep_session, agent, connection)
         while not connection.is_busy and await tools.needs_a_turn():
             if not history.is_briefed:  # it is about to be told all that has happened
                 make_room(agent, history, [])
@@ -83,18 +85,3 @@ async def _first_available(agent: Agent, programs: list[Program]) -> Program:
 
 def _now() -> datetime:
     return datetime.now().astimezone()
-
-
-async def _open_session(agent: Agent, connection: AcpConnection, history: History) -> None:
-    """A session belongs to one program and one folder, and a reader's folder is only borrowed."""
-    recorder, place = agent.services.recorder, [connection.program.name, connection.folder]
-    note = f"place of {agent.id}"
-    remembers = history.is_briefed and not connection.program.forgets
-    goes_on = remembers and recorder.journal.note(note) == place
-    earlier = agent.state.outside_session if goes_on else None
-    async with asyncio.timeout(recorder.state.limits.model_timeout):
-        continued = await connection.open(earlier)
-    if not continued:
-        facts = {"session": connection.session, "steers": connection.steers}
-        agent.record(ev.OutsideSessionOpened(**agent.stamp, **facts))
-        recorder.journal.set_note(note, place)

@@ -86,6 +86,35 @@ async def test_feedback_is_not_lost_when_the_engine_is_killed(team, fake_agent):
     assert len(team.events(ev.PatchSubmitted)) == 2
 
 
+@pytest.mark.parametrize("served", [True, False])
+@pytest.mark.parametrize("end", ["stop", "kill", "crash"])
+async def test_a_session_that_was_cut_off_is_retold_if_the_journal_has_its_calls(
+    team, fake_agent, served, end
+):
+    fake_agent.register(mcp=served)
+    cut_off = [PONDERS[0], ["crash", "Out of memory."]] if end == "crash" else PONDERS
+    abilities = {"loadSession": True, "mcpCapabilities": {"http": True}}
+    fake_agent.script([writes("tax.py", "BROKEN"), SUBMITS], cut_off, FINISHES, abilities=abilities)
+    fake_agent.start()
+    engine = team.spawn("run", "--resume", "--approve", "plan")
+    await team.until(lambda: "Thinking" in fake_agent.log)
+    if end == "stop":
+        team.session.send(Stop())
+    elif end == "kill":
+        engine.kill()
+    engine.communicate()
+    if end == "crash":
+        team.answer("failure", "approve")
+    await team.run()
+
+    first, second, last = fake_agent.prompts()
+    is_retold = served and end != "stop"
+    assert second["session"] == first["session"]
+    assert (last["session"] != first["session"]) == is_retold
+    assert ("You called submit_work" in last["text"]) == is_retold
+    assert team.waiting("patch")
+
+
 @pytest.mark.parametrize("sees", [True, False])
 async def test_an_image_goes_along_where_it_is_taken(team, fake_agent, sees):
     (image := team.root / "screen.png").write_bytes(b"\x89PNG\r\n\x1a\n\0")
