@@ -148,7 +148,10 @@ async def _request(
     concerns = [f"Still failing: {name}" for name in failing(results)]
     concerns += [f"Not merged: {id} ({now})" for id, now in statuses.items() if now != "merged"]
     notes = [obstacle] if obstacle else []
-    summary = f"Land {counted(len(merged_tasks(state)), 'commit')} on {branch}"
+    earlier = _earlier_approval(ctx)
+    landing = earlier.how if earlier else ctx.services.settings.landing
+    commits = 1 if landing == "squash" else len(merged_tasks(state))
+    summary = f"Land {counted(commits, 'commit')} on {branch}"
     if opened := state.pull_request:
         summary = f"Update the pull request {opened.url}"
     elif not obstacle and (
@@ -160,7 +163,6 @@ async def _request(
         notes.append(f"It also commits the uncommitted work that you started from: {included}")
         if gone := await blocking(_deleted_since, ctx):
             concerns.append(f"That holds files which you have since deleted: {listing(gone, 20)}")
-    earlier = _earlier_approval(ctx)
     return LandRequest(
         job=job,
         subject=_subject(state, theirs),
@@ -171,7 +173,7 @@ async def _request(
         commit=state.tip,
         standing=None if concerns else "land",
         obstructed=bool(obstacle),
-        landing=earlier.how if earlier else ctx.services.settings.landing,
+        landing=landing,
         message=earlier.message if earlier else "",
     )
 

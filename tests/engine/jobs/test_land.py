@@ -84,11 +84,14 @@ async def test_a_renamed_branch_is_followed_and_a_deleted_one_is_not_made_again(
     assert "main no longer exists" in team.waiting("land").reasons[0]
 
 
-@pytest.mark.parametrize(("way", "parents"), [("squash", 1), ("merge", 2)])
-async def test_a_squash_or_a_merge_is_one_commit_on_the_first_parents(team, way, parents):
+@pytest.mark.parametrize(
+    ("way", "parents", "commits"), [("squash", 1, "1 commit"), ("merge", 2, "2 commits")]
+)
+async def test_a_squash_or_a_merge_is_one_commit_on_the_first_parents(team, way, parents, commits):
     base = team.repo.head
     team.plans(one_file("tax"), one_file("fee", after=["tax"]))
     await team.run("plan", "patch", landing=way)
+    assert team.waiting("land").summary == f"Land {commits} on trunk"
     team.answer("land", "approve")
 
     assert await team.run() == "done"
