@@ -82,6 +82,7 @@ async def test_a_usage_limit_is_a_pause_after_which_it_goes_on(team, model, monk
     assert team.waiting("patch"), team.session.requests()
     pause = team.events(ev.ModelRetried)[0]
     assert "has reached its usage limit, until" in pause.cause and pause.wait < 90
+    assert (RETOLD in model.asked["work"][-1].text) == (model.name == "gemini")
 
 
 async def test_a_providers_refusal_of_the_request_is_reported_as_that(team, model):
@@ -93,14 +94,18 @@ async def test_a_providers_refusal_of_the_request_is_reported_as_that(team, mode
 
 
 async def test_it_takes_the_chosen_model_and_a_message_while_it_works(team, model):
-    def interrupt(request):
-        team.session.send(orders.Say(task="tax", text="Round down."))
-        return shell("sleep 2")
+    def write_then_submit(request):  # by what it has heard, since steering may discard a request
+        return SUBMIT if "Wrote tax.py" in request.text else write("tax.py", "RATE = 7\n")
 
     name = {"claude": "claude-opus-5-5", "codex": "gpt-6.2-sol", "gemini": "gemini-3.8-flash"}
-    model.scripts["work"] = [interrupt, write("tax.py", "RATE = 7\n"), SUBMIT]
+    pause = shell("until test -e gate; do sleep 0.05; done; rm gate")
+    model.scripts["work"] = [pause, write_then_submit]
     async with team.engine("plan", model=name[model.name], effort="high"):
-        await team.until(lambda: team.states.get("tax") == "waiting")
+        await team.until(lambda: any(e.tool == "run" for e in team.events(ev.ToolStarted)))
+        team.session.send(orders.Say(task="tax", text="Round down."))
+        await team.until(lambda: team.events(ev.MessageQueued))
+        (next(team.session.folder.worktrees.glob("tax*")) / "gate").touch()
+        await team.until(lambda: team.events(ev.PatchSubmitted))
 
     last = model.asked["work"][-1]
     assert "Round down." in last.text

@@ -4,7 +4,9 @@ FOLDER/script.json holds its abilities and, for each task or submit tool, a list
 one repeats. A turn is a list of steps. What it hears goes to FOLDER/heard.jsonl.
 """
 
+import atexit
 import json
+import os
 import re
 import subprocess
 import sys
@@ -95,11 +97,14 @@ class Turn:
     def crash(self, words):
         sys.exit(words)
 
+    def die_later(self):
+        atexit.register(os._exit, 1)
+
 
 def prompt(sessionId, prompt):
     text = "".join(block.get("text", "") for block in prompt)
     if not (file := FOLDER / f"{sessionId}.session").exists():
-        tool = re.search(r"(?:```|They are: .*`)submit_(\w+)", text)[1]
+        tool = re.search(r"```submit_(\w+)", text)[1]
         file.write_text(re.search(r"# Task (\w+)", text)[1] if tool == "work" else tool)
     turns = SCRIPT["turns"][who := file.read_text()]
     with (FOLDER / f"{who}.turns").open("a") as tally:

@@ -59,12 +59,8 @@ class FakeAgent:
         self.team, self.folder = team, team.root / "puppet"
         self.folder.mkdir()
         script = shutil.copy(Path(__file__).with_name("fake_acp_agent.py"), self.folder)
-        self._command = [sys.executable, "-IS", str(script), str(self.folder)]
-        self.register()
-
-    def register(self, **more):
-        state, keys = [str(self.folder)], ["PUPPET_API_KEY"]
-        add_agent("puppet", command=self._command, state=state, pass_env=keys, **more)
+        command = [sys.executable, "-IS", str(script), str(self.folder)]
+        add_agent("puppet", command=command, state=[str(self.folder)], pass_env=["PUPPET_API_KEY"])
 
     def script(self, *tax, abilities=None, **others):
         """The turns of the task `tax`, and those of other roles by what they submit."""

@@ -43,12 +43,6 @@ class AcpConnection:
         return bool(self.turn and not self.turn.done())
 
     @property
-    def has_answered(self) -> bool:
-        """Its latest turn has ended, and not by an error."""
-        turn = self.turn
-        return bool(turn and turn.done() and not turn.cancelled() and not turn.exception())
-
-    @property
     def takes_images(self) -> bool:
         takes = self.abilities.prompt_capabilities
         return bool(takes and takes.image)

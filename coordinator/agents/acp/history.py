@@ -10,11 +10,13 @@ from coordinator.agents.acp.permissions import PERMISSION
 from coordinator.agents.agent import Agent
 from coordinator.agents.conversation import Conversation
 from coordinator.domain.session import events as ev
+from coordinator.domain.text import first_line
 from coordinator.domain.usage import Usage
 from coordinator.models.calls import Abilities, Message
 
 WINDOW = 128_000  # it manages its own; this only sizes the brief
 ENDING = "ending"  # the id of a call that ends a turn; any other came over MCP
+OWN_CALLS_RETOLD = 50
 INTERRUPTED = (
     "You were interrupted. If a command was running, its outcome is unknown: see what it did "
     "before you repeat it. Go on with your work."
@@ -33,6 +35,7 @@ class History(Conversation):
         self.is_briefed = False  # it has answered in its present session
         self.spent = Usage()  # in that session
         self.grants: list[str] = []  # approved, and not yet used
+        self.own_calls: dict[str, str] = {}  # how each last ended, the latest last
 
     def news(self, manual: str, takes_images: bool) -> list[Block]:
         """What its session has yet to hear. For a new one, that is everything."""
@@ -42,8 +45,15 @@ class History(Conversation):
             messages = messages[spoke + 1 :] or [{"content": INTERRUPTED}]
         else:
             messages.insert(1, {"content": manual})  # after the role's prompt
+            messages += [{"content": self._own_work()}] if self.own_calls else []
             messages += [{"content": RETOLD}] if spoke else []
         return [block for message in messages for block in _blocks(message, takes_images)]
+
+    def _own_work(self) -> str:
+        lines = [f"- {call} ({end})" for call, end in self.own_calls.items()][-OWN_CALLS_RETOLD:]
+        return "\n".join(
+            ["Your latest calls of your own tools, which are not shown above:", *lines]
+        )
 
     def _apply(self, event: ev.Event) -> None:
         match event:
@@ -63,6 +73,16 @@ class History(Conversation):
             return  # the end of a stopped turn, which must not hide the result that is due
         if self.pending or not isinstance(event, ev.ToolStarted | ev.ToolFinished):
             super()._apply(event)
+        else:
+            self._note_own_call(event)
+
+    def _note_own_call(self, event: ev.ToolStarted | ev.ToolFinished) -> None:
+        call = f"{event.tool} {first_line(event.summary, 200)}"
+        self.own_calls.pop(call, None)
+        if isinstance(event, ev.ToolStarted):
+            self.own_calls[call] = "started, and its outcome is unknown"
+        else:
+            self.own_calls[call] = "failed or was stopped" if event.failed else "done"
 
 
 def _blocks(message: Message, takes_images: bool) -> Iterator[Block]:

@@ -1,14 +1,14 @@
 """An outside agent's loop. Like our own, it can be left at any point."""
 
 import asyncio
-from contextlib import AsyncExitStack, ExitStack
+from contextlib import AsyncExitStack
 from datetime import datetime
 from typing import Any
 
 from coordinator.agents.acp.history import WINDOW, History
 from coordinator.agents.acp.presets import Program, programs_of
 from coordinator.agents.acp.process import launched
-from coordinator.agents.acp.session import keep_session, open_session
+from coordinator.agents.acp.session import mark_unsaved, open_session
 from coordinator.agents.acp.tool_server import ToolServer
 from coordinator.agents.acp.tools import OutsideTools
 from coordinator.agents.acp.turn import Turn
@@ -44,16 +44,15 @@ async def _take_turns(
     agent: Agent, program: Program, history: History, tools: OutsideTools
 ) -> None:
     async with AsyncExitStack() as stack:
-        after_exit = stack.enter_context(ExitStack())
         server = None
         if program.mcp:
             server = await stack.enter_async_context(ToolServer(tools.offers).running())
         connection = await stack.enter_async_context(launched(agent, program, server))
         await open_session(agent, connection, history)
-        after_exit.callback(keep_session, agent, connection)
         while not connection.is_busy and await tools.needs_a_turn():
             if not history.is_briefed:  # it is about to be told all that has happened
                 make_room(agent, history, [])
+            mark_unsaved(agent)  # until its program is closed in good order
             await Turn(agent, connection, history, tools).take()
             if program.forgets:
                 return  # so that a new session is told it all

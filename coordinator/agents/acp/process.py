@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from coordinator.agents.acp.adapters import find_program
 from coordinator.agents.acp.connection import AcpConnection
 from coordinator.agents.acp.presets import Program
+from coordinator.agents.acp.session import mark_saved, mark_unsaved
 from coordinator.agents.acp.tool_server import ToolServer
 from coordinator.agents.acp.usage_limit import limit_in
 from coordinator.agents.agent import Agent, Stuck
@@ -59,10 +60,13 @@ async def launched(
                 with suppress(TimeoutError):
                     async with asyncio.timeout(SECONDS_TO_SAVE):
                         await process.wait()
+                if connection.turn and not process.returncode:  # Codex saves, but stays running
+                    mark_saved(agent)
     except (RequestError, ConnectionError, TimeoutError, ValidationError) as error:
         said = f"{error} {error.data}" if isinstance(error, RequestError) else ""
         if limit := limit_in(said, datetime.now().astimezone()):
             raise limit from error
+        mark_unsaved(agent)  # an adapter can outlive the program behind it
         why = f"{program.name} {_trouble(agent, program, error)}\n{without_colour(errors.text())}"
         raise Stuck(agent, why.strip(), by_provider=True) from error
 

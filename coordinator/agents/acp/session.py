@@ -1,11 +1,8 @@
 """Continuing the session that an outside agent has saved, or beginning a new one.
 
-A session belongs to one program and one folder, and a reader's folder is only borrowed. So a note
-in the journal says where the session can go on, if anywhere.
-
-Programs save with a delay, so one that is cut off loses its last steps. An agent that calls our
-tools is then told it all anew, from the journal. Any other goes on with what it has saved, which
-is still more than we could tell it.
+Programs save with a delay, so one that is cut off loses its last steps. It then gets a new session,
+which is told everything from the journal, unless it has used tools of its own: of that work, what
+it has saved is still more than we could tell it.
 """
 
 import asyncio
@@ -17,27 +14,28 @@ from coordinator.domain.session import events as ev
 
 
 async def open_session(agent: Agent, connection: AcpConnection, history: History) -> None:
-    recorder, place = agent.services.recorder, _place(connection)
+    """A session belongs to one program and one folder, and a reader's folder is only borrowed."""
+    recorder, place = agent.services.recorder, [connection.program.name, connection.folder]
+    note = f"place of {agent.id}"
     remembers = history.is_briefed and not connection.program.forgets
-    goes_on = remembers and recorder.journal.note(_note(agent)) == place
+    is_worth_it = history.own_calls or not recorder.journal.note(_unsaved_key(agent))
+    goes_on = remembers and is_worth_it and recorder.journal.note(note) == place
     earlier = agent.state.outside_session if goes_on else None
     async with asyncio.timeout(recorder.state.limits.model_timeout):
         continued = await connection.open(earlier)
     if not continued:
         facts = {"session": connection.session, "steers": connection.steers}
         agent.record(ev.OutsideSessionOpened(**agent.stamp, **facts))
-    recorder.journal.set_note(_note(agent), None if connection.server else place)
+        recorder.journal.set_note(note, place)
 
 
-def keep_session(agent: Agent, connection: AcpConnection) -> None:
-    """Call this once the program has had its time to save."""
-    if connection.has_answered:
-        agent.services.recorder.journal.set_note(_note(agent), _place(connection))
+def mark_unsaved(agent: Agent) -> None:
+    agent.services.recorder.journal.set_note(_unsaved_key(agent), True)
 
 
-def _note(agent: Agent) -> str:
-    return f"place of {agent.id}"
+def mark_saved(agent: Agent) -> None:
+    agent.services.recorder.journal.set_note(_unsaved_key(agent), False)
 
 
-def _place(connection: AcpConnection) -> list[str]:
-    return [connection.program.name, connection.folder]
+def _unsaved_key(agent: Agent) -> str:
+    return f"unsaved session of {agent.id}"

@@ -74,7 +74,8 @@ class Turn:
             try:
                 await self._stop()
             finally:
-                usage = turn.result().usage if self._connection.has_answered else None
+                answered = turn.done() and not (turn.cancelled() or turn.exception())
+                usage = turn.result().usage if answered else None
                 self._transcript.close(usage, self._call, owed=self._using is not None)
         if by_itself and not self._call:
             self._require_no_trouble(reason, words)

@@ -86,33 +86,60 @@ async def test_feedback_is_not_lost_when_the_engine_is_killed(team, fake_agent):
     assert len(team.events(ev.PatchSubmitted)) == 2
 
 
-@pytest.mark.parametrize("served", [True, False])
-@pytest.mark.parametrize("end", ["stop", "kill", "crash"])
-async def test_a_session_that_was_cut_off_is_retold_if_the_journal_has_its_calls(
-    team, fake_agent, served, end
+@pytest.mark.parametrize(
+    ("end", "own_work", "is_retold"),
+    [
+        ("stop", [], False),
+        ("kill", [], True),
+        ("crash", [], True),
+        ("error", [], True),
+        ("kill", [runs("echo hello")], False),
+    ],
+)
+async def test_a_session_that_was_cut_off_is_retold_unless_it_holds_work_of_its_own(
+    team, fake_agent, end, own_work, is_retold
 ):
-    fake_agent.register(mcp=served)
-    cut_off = [PONDERS[0], ["crash", "Out of memory."]] if end == "crash" else PONDERS
-    abilities = {"loadSession": True, "mcpCapabilities": {"http": True}}
-    fake_agent.script([writes("tax.py", "BROKEN"), SUBMITS], cut_off, FINISHES, abilities=abilities)
-    fake_agent.start()
-    engine = team.spawn("run", "--resume", "--approve", "plan")
+    failures = {"crash": ["crash", "Out of memory."], "error": ["fail", -32603, "It died."]}
+    cut_off = [*own_work, PONDERS[0], failures.get(end, ["wait"])]
+    await fake_agent.work([calls("ask", question="Which rate?")], cut_off, FINISHES)
+    team.answer("question", "reply", "Seven.")
+    engine = team.spawn("run", "--resume")
     await team.until(lambda: "Thinking" in fake_agent.log)
     if end == "stop":
         team.session.send(Stop())
     elif end == "kill":
         engine.kill()
     engine.communicate()
-    if end == "crash":
+    if end in failures:
         team.answer("failure", "approve")
     await team.run()
 
     first, second, last = fake_agent.prompts()
-    is_retold = served and end != "stop"
     assert second["session"] == first["session"]
     assert (last["session"] != first["session"]) == is_retold
-    assert ("You called submit_work" in last["text"]) == is_retold
+    assert ("Which rate?" in last["text"] and "Seven." in last["text"]) == is_retold
     assert team.waiting("patch")
+
+
+async def test_so_is_one_whose_program_died_after_its_turn(team, fake_agent):
+    await fake_agent.work([calls("ask", question="Which rate?"), ["die_later"]], FINISHES)
+    team.answer("question", "reply", "Seven.")
+    await team.run()
+
+    assert "Which rate?" in fake_agent.told()[1]
+
+
+async def test_a_new_session_is_told_that_an_approved_command_has_run(team, fake_agent):
+    once = runs("echo once >> tax.py")
+    fake_agent.script([once], [once, calls("ask", question="And now?")], [SUBMITS], abilities={})
+    fake_agent.start(ask=["echo once"])
+    await team.run("plan")
+    team.answer("command", "approve")
+    await team.run()
+    team.answer("question", "reply", "Submit it.")
+    await team.run()
+
+    assert "- run echo once >> tax.py (done)" in fake_agent.told()[2]
 
 
 @pytest.mark.parametrize("sees", [True, False])
