@@ -56,8 +56,7 @@ async def test_a_killed_engine_resumes_with_all_that_the_agent_had_done(team, mo
     team.start()
     engine = team.spawn("run", "--resume", "--approve", "plan")
     await team.until(lambda: any(e.tool == "run" for e in team.events(ev.ToolStarted)))
-    engine.kill()
-    engine.wait()
+    team.kill(engine)
     await team.run("plan")
 
     told = model.asked["work"][2].text

@@ -16,6 +16,7 @@ import psutil
 from coordinator.client.session import Session
 from coordinator.domain.usage import Usage
 from coordinator.engine.session import run_engine
+from coordinator.journal.locks import wait_until_free
 from coordinator.journal.store import Journal
 from coordinator.models.calls import Abilities, ModelUnavailable, Reply
 from coordinator.workspace.git.command import Git
@@ -33,7 +34,14 @@ def live(folder, world, die_at=None):
     process.join(240)
     process.kill()
     assert process.exitcode in (0, -signal.SIGKILL if die_at else 0)
+    wait_for_locks(folder)
     return process.exitcode != 0
+
+
+def wait_for_locks(folder):
+    """A child that a killed engine was just starting shares its locks for a moment longer."""
+    wait_until_free(folder.engine_lock)
+    wait_until_free(folder.engine_lock.with_suffix(".claim"))
 
 
 def noted(folder, name):

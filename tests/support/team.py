@@ -26,6 +26,7 @@ from coordinator.engine.session import run_engine
 from coordinator.journal.locks import announce
 from coordinator.workspace.git.locate import locate
 from tests.support.endpoint import Endpoint, call
+from tests.support.killable_engine import wait_for_locks
 from tests.support.repo import Repo
 
 EVERYTHING = ("plan", "patch", "land")
@@ -176,6 +177,11 @@ class Team:
         options = {"cwd": self.repo.path, "text": True, "start_new_session": True} | options
         self._processes.append(subprocess.Popen(command, **pipes | options))
         return self._processes[-1]
+
+    def kill(self, engine):
+        engine.kill()
+        engine.wait()
+        wait_for_locks(self.session.folder)
 
     def cli(self, *args, exits=0, **options):
         """What the command printed: standard error if it exits 2, or else standard output."""

@@ -78,8 +78,7 @@ async def test_feedback_is_not_lost_when_the_engine_is_killed(team, fake_agent):
     team.answer("patch", "reply", "Call it y.")
     engine = team.spawn("run", "--resume")
     await team.until(lambda: "Thinking" in fake_agent.log)
-    engine.kill()
-    engine.wait()
+    team.kill(engine)
 
     await team.run()
     assert "Call it y." in fake_agent.told()[2]
@@ -108,7 +107,7 @@ async def test_a_session_that_was_cut_off_is_retold_unless_it_holds_work_of_its_
     if end == "stop":
         team.session.send(Stop())
     elif end == "kill":
-        engine.kill()
+        team.kill(engine)
     engine.communicate()
     if end in failures:
         team.answer("failure", "approve")
