@@ -161,7 +161,7 @@ def main(
     start = repository.branch() or str(repository.resolve("HEAD"))
     history = repository.git.text("rev-list", "--first-parent", f"-{commits + 1}", "HEAD").split()
     project = Project(repository, check, peer)
-    with TemporaryDirectory(dir=Path.home()) as state:
+    with TemporaryDirectory(dir=Path.home(), ignore_cleanup_errors=True) as state:
         os.environ["COORDINATOR_HOME"] = state
         try:
             print_table([("replay", asyncio.run(replay(project, history[::-1], faults)))])

@@ -25,6 +25,7 @@ _FOR_OTHER_TOOLS = re.compile(
     r"|\.pyi$"
 )
 _VERSION = re.compile(r'[+-](?:version =| {2}"version":)')
+_CACHING_METHOD = re.compile(r"cache .*::\w+\.")
 _SNAPSHOT = re.compile(r"__snapshots__/([^/]+)\.snap$")
 
 
@@ -53,7 +54,10 @@ class _Change:
         self._files = repository.files(commit)
         owners = (owner.removeprefix("import ") for owner in touched if owner.startswith("import "))
         self._modules = {path for path in owners if path.endswith(".py")}
-        self._python = PythonChange(repository, commit, self._files, self._places, self._modules)
+        self._made = {owner for owner in touched if owner.startswith("made ")}
+        self._python = PythonChange(
+            repository, commit, self._files, self._places, self._modules, self._made
+        )
         loaded = (owner for owner in touched if language_of(owner) == "JavaScript")
         self._built = [path for path in loaded if path not in self._files]
         self._slots: set[int] = set()
@@ -83,6 +87,9 @@ class _Change:
         left = {o: set(_slots(marks)) for o, marks in self._touched.items() if o not in names}
         read_by_the_runner = map(slot, self._places | self._bumped)
         left.get(EVERYONE, set()).difference_update(read_by_the_runner)
+        classes = set(map(slot, self._made))
+        for owner in filter(_CACHING_METHOD.match, left):  # each subclass has its own results
+            left[owner] -= classes
         while True:
             self._python.follow()
             self._slots.update(map(slot, self._python.marks))

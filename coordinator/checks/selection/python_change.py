@@ -1,7 +1,8 @@
 """Which functions a change to Python code reaches.
 
 The record says who runs a function. Nobody runs a constant, a class or an import, so a change to
-one is followed by its name, to the functions that mention it.
+one is followed by its name, to the functions that mention it. The record also says who makes a
+class's instances, which is how one is followed that is looked up in a table of names.
 """
 
 import re
@@ -35,9 +36,13 @@ class PythonChange:
         paths: Collection[str],
         tests: Collection[str],
         imported: Collection[str],
+        made: Collection[str],
     ) -> None:
-        """Of the commit's `paths`, some hold `tests`, and some were `imported` by those."""
-        self._imported = set(imported)
+        """Of the commit's `paths`, some hold `tests`, and some were `imported` by those.
+
+        `made` has the marks of the classes whose instances were seen.
+        """
+        self._imported, self._made = set(imported), made
         self._repository, self._commit, self._tests = repository, commit, tests
         folders = (part for path in paths if path.endswith(".py") for part in path[:-3].split("/"))
         self._packages = set(folders) - sys.stdlib_module_names
@@ -47,6 +52,8 @@ class PythonChange:
         self._followed: set[tuple[str, str]] = set()
         self._must_be_used: set[tuple[str, str]] = set()
         self._methods: set[tuple[str, str]] = set()  # added or removed, and yet to be followed
+        self._fields: set[str] = set()  # changed in a class that is made, and yet to be followed
+        self._traced: set[str] = set()  # changed classes whose makers are known
         self._gone: set[str] = set()  # whoever still imports one of these names does not load
         self.marks: set[str] = set()  # a test that has set one of these is affected
         self.files: set[str] = set()  # so is every test in these
@@ -71,6 +78,10 @@ class PythonChange:
         self._gone |= old_names - new.names
         if after is None:
             self._load_importers_of(path)
+        for name, was in old.classes.items():
+            if self._is_made(path, name):
+                differing = was.fields.items() ^ new.classes.get(name, was).fields.items()
+                self._fields.update(field for field, _ in differing)
         for part in set(old.parts) ^ set(new.parts):
             if not part.function:
                 self._load(path)
@@ -86,6 +97,9 @@ class PythonChange:
                 continue
             if not (was and now):
                 (self._methods if owner else self._names).add((path, part.function))
+
+    def _is_made(self, path: str, name: str) -> bool:
+        return f"made {path}::{name}" in self._made and name not in self._gone
 
     def _require_same_registrations(
         self, path: str, old: Module, new: Module, is_new: bool
@@ -142,6 +156,8 @@ class PythonChange:
             self._names.update((path, name) for name in part.binds)
 
     def follow(self) -> None:
+        while self._fields:
+            self._follow_field(self._fields.pop())
         while (self._names | self._methods) - self._followed:
             names, methods = self._names - self._followed, self._methods - self._followed
             self._followed |= names | methods
@@ -163,12 +179,24 @@ class PythonChange:
             if name in (part.uses if other == path else part.borrows)
             if (other, part) not in self._reached or part.function or name not in part.binds
         ]
-        if not users and (path, name) in self._must_be_used:  # so a framework looks it up
+        if is_made := self._is_made(path, name):
+            self.marks.add(f"made {path}::{name}")
+            self._traced.add(name)
+        if is_made or name in self._traced & self._modules[path].imported:
+            users = [(other, part) for other, part in users if not part.only_quotes(name)]
+        elif not users and (path, name) in self._must_be_used:  # so a framework looks it up
             raise Unbounded(f"there is no telling what reads {name} in {path}")
         for other, part in users:
             self._reach(other, part)
             if part.is_import and name in self._gone:
                 self._load(other)
+
+    def _follow_field(self, field: str) -> None:
+        """It may be read from the class, with no instance."""
+        found = trees.mentioning(self._repository.git, self._commit, [f".{field}"], whole=False)
+        for path, part in _parts_of(self._read(self._imported.intersection(found))):
+            if part.function and field in part.of_others:
+                self._reach(path, part)
 
     def _follow_method(self, path: str, function: str, modules: dict[str, Module]) -> None:
         owner, _, name = function.rpartition(".")

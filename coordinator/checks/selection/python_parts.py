@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from coordinator.checks.probes.python.check_probe.marks import functions_in
+from coordinator.checks.probes.python.check_probe.marks import functions_in, receiver
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _NO_FIELDS = (*_FUNCTIONS, ast.Pass)
@@ -25,6 +25,7 @@ class Part:
     uses: frozenset[str] = frozenset()  # the module's names that it may read
     borrows: frozenset[str] = frozenset()  # names that it may read from the project's other modules
     attributes: frozenset[str] = frozenset()
+    of_others: frozenset[str] = frozenset()  # attributes read of anything but its own class
 
     @property
     def decorators(self) -> list[str]:
@@ -43,6 +44,19 @@ class Part:
         """Whether it may run other code as its module is imported."""
         heading = (getattr(self.node, name, ()) for name in ("decorator_list", "bases"))
         return any(heading) or any(isinstance(node, ast.Call) for node in ast.walk(self.node))
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """What a class sets, each with the code that last does so."""
+        body = self.node.body if isinstance(self.node, ast.ClassDef) else []
+        return {name: ast.dump(each) for each in body for name in _bound_by(each)}
+
+    def only_quotes(self, name: str) -> bool:
+        """As a table does that says where to find a class."""
+        return not self.function and not any(
+            name in (getattr(node, key, None) for key in ("id", "attr", "name"))
+            for node in ast.walk(self.node)
+        )
 
     @property
     def bases(self) -> list[str]:
@@ -98,7 +112,7 @@ def parse(source: bytes, packages: Collection[str]) -> Module:
         borrows = {each.attr for each in reads if _root(each) in imported or each.attr.isupper()}
         froms = (n for n in nodes if isinstance(n, ast.ImportFrom) and _is_own_import(n, packages))
         borrows.update(alias.name for each in froms for alias in each.names)
-        binds = _bound_by(node)
+        binds, own = _bound_by(node), ("self", receiver(function, node))
         if function:
             binds = {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
         elif "__all__" in binds:  # it names them, and reads none
@@ -111,6 +125,7 @@ def parse(source: bytes, packages: Collection[str]) -> Module:
             frozenset(uses | named),
             frozenset(borrows | named | (uses if "*" in imported else set())),
             frozenset({each.attr for each in reads} | named),
+            frozenset(each.attr for each in reads if getattr(each.value, "id", None) not in own),
         )
 
     parts = []

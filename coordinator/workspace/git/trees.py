@@ -35,10 +35,11 @@ def changes(git: Git, old: str, new: str, *options: str) -> list[Change]:
     return found
 
 
-def mentioning(git: Git, commit: str, words: Iterable[str]) -> list[str]:
-    """The text files that hold one of these as a whole word."""
+def mentioning(git: Git, commit: str, words: Iterable[str], whole: bool = True) -> list[str]:
+    """The text files that hold one of these words."""
     patterns = (part for word in words for part in ("-e", word))
-    found = git.ask("grep", "-lzwFI", "--no-color", "--no-textconv", *patterns, commit, "--")
+    flags = "-lzwFI" if whole else "-lzFI"
+    found = git.ask("grep", flags, "--no-color", "--no-textconv", *patterns, commit, "--")
     return [each.removeprefix(f"{commit}:") for each in (found or "").split("\0") if each]
 
 

@@ -155,6 +155,59 @@ async def test_a_change_affects_the_tests_that_could_see_it(recorded, options):
     assert await recorded.run_affected() == (0, "")
 
 
+async def test_a_class_that_is_looked_up_by_name_affects_those_who_make_or_read_it(recorded):
+    styles = """
+import functools
+class Counted(type):
+    def __call__(cls):
+        cls.used = True
+        return super().__call__()
+class Style(metaclass=Counted):
+    def __init__(self): ...
+    def draw(self):
+        return self.ink
+    @classmethod
+    def sample(cls):
+        return cls.ink
+class Bold(Style):
+    ink = 'black'
+    label = 'B'
+class Bolder(Bold): ...
+class Faint(Style):
+    ink = 'grey'
+class Never:
+    ink = 'none'
+TABLE = {'b': 'Bold', 'bb': 'Bolder', 'f': 'Faint', 'n': 'Never'}
+def find(key):
+    return globals()[TABLE[key]]
+@functools.cache
+def shared(key):
+    return find(key)()
+"""
+    tests = """
+from styles import find, shared
+def test_bold():
+    assert find('b')().draw()
+def test_bolder():
+    assert find('bb')().draw()
+def test_faint():
+    assert shared('f').draw()
+def test_kept():
+    assert shared('f').draw()
+def test_label():
+    assert find('b').label
+def test_sample():
+    assert find('f').sample()
+def test_none(): ...
+"""
+    await recorded.run({"styles.py": styles, "test_all.py": tests}, PYTEST)
+
+    assert recorded.affected("styles.py", "'black'", "'blue'") == "bold bolder"
+    assert recorded.affected("styles.py", "'B'", "'b'") == "bold bolder label"
+    assert recorded.affected("styles.py", "'grey'", "'red'") == "faint kept sample"
+    assert recorded.affected("styles.py", "'none'", "'no'") == "bold bolder faint kept label sample"
+
+
 async def test_a_child_that_no_probe_can_follow_may_depend_on_anything(recorded):
     tests = """
 import subprocess, sys

@@ -15,7 +15,7 @@ from hashlib import sha256
 from importlib.machinery import SourceFileLoader
 from typing import Any
 
-from .marks import functions_in, slot
+from .marks import functions_in, receiver, slot
 from .report import FOLDER
 
 _COMPILED_FURTHER = re.compile(rb"\b(?:numba|triton|n?jit)\b")  # those would trip over a mark
@@ -87,6 +87,8 @@ def _add_marks(tree: ast.Module, path: str, record: Any) -> None:
         first = body[min(start, len(body) - 1)]
         line = min(each.lineno for each in [first, *getattr(first, "decorator_list", ())])
         text = f"{record.MAP}[{slot(f'{path}::{name}')}] = 1"
+        if argument := receiver(name, function):
+            text += f"; {record.MADE}({argument})"
         if _fills_a_cache(function, shared):
             text = f"__scope__ = {record.SCOPE}({f'cache {path}::{name}'!r}); {text}"
         # Our names are gone while Python shuts down, and unknown where a function is unpickled.

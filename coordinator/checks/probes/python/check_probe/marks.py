@@ -22,6 +22,13 @@ def slot(name: str) -> int:
     return crc32(name.encode(errors="replace")) % SLOTS
 
 
+def receiver(name: str, function: ast.AST) -> str:
+    """The argument by which a constructor or a class's method shows which class is in use."""
+    arguments = getattr(getattr(function, "args", None), "args", None)
+    first = str(arguments[0].arg) if arguments and "." in name else ""
+    return first if first == "cls" or (first == "self" and name.endswith(".__init__")) else ""
+
+
 def functions_in(parent: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:
     """Every function and method, with a name such as `Cart.total`."""
     import ast

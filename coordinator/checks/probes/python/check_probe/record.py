@@ -23,7 +23,7 @@ from .marks import ANY_DATA, ANYTHING, EVERYONE, SLOTS, slot
 from .report import FOLDER, WORKTREE
 from .startup import HOME
 
-MAP, SCOPE = "__check_map__", "__check_scope__"
+MAP, SCOPE, MADE = "__check_map__", "__check_scope__", "__check_made__"
 MOST_SCOPES = 200  # calls of one function that caches
 
 _LAUNCHERS = ("python", "pypy", "sh", "bash", "env", "make", "uv", "tox", "nox", "poetry")
@@ -42,12 +42,14 @@ _seen: set[str] = set()
 _owners = [EVERYONE]
 _scopes: dict[str, int] = {}
 _paths: dict[str, str] = {}
+_classes: dict[tuple[str, str, bool], int] = {}
 marked_files: set[str] = set()  # their functions mark themselves
 
 
 def install() -> None:
     setattr(builtins, MAP, _map)
     setattr(builtins, SCOPE, _Scope)
+    setattr(builtins, MADE, _made)
     handlers = {
         "open": _opened,
         "sqlite3.connect": _opened,
@@ -86,6 +88,23 @@ def _mark_file(path: str) -> None:
     if path not in _seen:
         _seen.add(path)
         note(f"file {path}", [])
+
+
+def _made(subject: object) -> None:
+    """An instance or a class. One with no methods of its own leaves no other trace."""
+    try:
+        is_class = issubclass(type(subject), type)
+        kind: Any = subject if is_class else type(subject)
+        key = kind.__module__, kind.__name__, is_class
+        if key not in _classes:
+            _classes[key] = slot("made elsewhere")
+            name = f"made {own_path(sys.modules[key[0]].__file__)}::{key[1]}"
+            _classes[key] = slot(name)
+            if not is_class:  # its constructor shows every instance
+                note(name, [])
+        _map[_classes[key]] = 1
+    except Exception:  # recording must never fail a test
+        pass
 
 
 def loading(path: str) -> None:
