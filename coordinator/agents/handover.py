@@ -25,6 +25,7 @@ from coordinator.workspace.repomap.words import code_names
 OWN_ROOM, SHARED_ROOM, SMALL_PLAN_ROOM = 24_000, 4000, 160_000
 SHORT_FILE = 2500  # is sent whole, since a call to read the rest would cost more
 MOST_FILES = 40
+EXAMPLES = 2  # uses of a name among the tests, which show how to write another
 
 _NUMBERED = re.compile(r"(?m)^(\d+)\t")
 _MATCH = re.compile(r"(?m)^(?:\./)?([^\n:]+):(\d+):")
@@ -125,7 +126,8 @@ class Handover:
         names = code_names("\n".join([spec.title, spec.description, *spec.acceptance]))
         if is_changelog(extract.path):  # only its old entries name that code
             names = []
-        defined, used = extract.definitions(names), extract.uses(names) * may_change
+        most = EXAMPLES if self._aimed and is_test_path(extract.path) else None
+        defined, used = extract.definitions(names), extract.uses(names, most) * may_change
         if defined or used:  # then a page from the top only led the planner there
             pages = [lines for lines in pages if lines.start > 1]
         matches = [] if self._aimed else self._research.matches.get(extract.path, [])

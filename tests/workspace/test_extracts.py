@@ -53,6 +53,19 @@ def test_a_place_that_is_not_there_gives_no_lines(place):
     assert shown(extract, *extract.at(place)) == []
 
 
+def test_the_opening_goes_past_a_constant_among_the_imports():
+    extract = Extract("shop.py", ["import os", "TYPE_CHECKING = False", *SHOP[2:]])
+
+    assert shown(extract, extract.opening) == [1, 2, 3, 4, 5]
+
+
+def test_a_few_uses_of_a_name_can_stand_for_all():
+    extract = Extract("test_shop.py", ["total()", *[""] * 9] * 5)
+
+    assert [lines[2] for lines in extract.uses(["total"], most=2)] == [1, 11]
+    assert len(extract.uses(["total"])) == 5
+
+
 def test_a_heading_is_a_symbol_and_a_language_with_no_grammar_is_searched():
     page = Extract("a.md", ["# Shop", "", "## Tax", "A fifth.", "", "## Fees", "", "None.", "."])
     ruby = Extract("a.rb", [*["# filler"] * 50, "def total", "  1", "end"])

@@ -169,10 +169,8 @@ class Files:
                 first, end = max(number - context, given + 1), min(number + context + 1, following)
                 rows = ["--"] if context and (first > given + 1 or not given) else []
                 for at, line in enumerate(lines[first - 1 : end - 1], first):
-                    mark, near = (":", column) if at == number else ("-", 0)
-                    rows.append(
-                        f"{place.prefix}{name}{mark}{at}{mark}{around(line, near, _MATCH_WIDTH)}"
-                    )
+                    lead = f"{place.prefix}{name}:{at}:" if at == number else f"{at}-"
+                    rows.append(lead + around(line, column if at == number else 0, _MATCH_WIDTH))
                 given = end - 1
                 yield "\n".join(rows)
 

@@ -43,7 +43,8 @@ class Extract:
             return self.whole[:_OPENING]
         if is_inert(self.path):  # its imports are an example's
             return range(0)
-        top = self.rows[: self._symbols[0].line if self._symbols else 2 * _OPENING]
+        bodies = (symbol.line for symbol in self._symbols if symbol.last > symbol.line)
+        top = self.rows[: next(bodies, 2 * _OPENING)]  # a constant may stand among the imports
         imports = [n for n, row in enumerate(top, 1) if _IMPORT.match(row)]
         return range(imports[0], imports[-1] + 2) if imports else range(0)
 
@@ -66,10 +67,10 @@ class Extract:
         found = map(self._extent, self._named(names))
         return [lines if len(lines) <= _LONG_DEFINITION else lines[:_OPENING] for lines in found]
 
-    def uses(self, names: Iterable[str]) -> list[Lines]:
-        """The rarest name's first."""
+    def uses(self, names: Iterable[str], most: int | None = None) -> list[Lines]:
+        """The rarest name's first, and at `most` so many of each."""
         found = sorted(map(self._lines_with, names), key=len)
-        return [around(line) for lines in found if len(lines) <= _COMMON for line in lines]
+        return [around(line) for lines in found if len(lines) <= _COMMON for line in lines[:most]]
 
     def moved(self, lines: Lines) -> Lines:
         """Where these of the `earlier` rows are now."""

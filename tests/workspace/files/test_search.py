@@ -122,8 +122,8 @@ def test_context_lines_are_given_once_each(files, root):
     (root / "a").write_text("1\nhit\nhit\n4\n5\n6\nhit\n")
 
     assert files.search("hit", context=1).split() == [
-        *("--", "a-1-1", "a:2:hit", "a:3:hit", "a-4-4"),
-        *("--", "a-6-6", "a:7:hit"),
+        *("--", "1-1", "a:2:hit", "a:3:hit", "4-4"),
+        *("--", "6-6", "a:7:hit"),
     ]
 
 
