@@ -10,14 +10,12 @@ from coordinator.agents.prompts import Prompts
 from coordinator.agents.roles import Role
 from coordinator.checks.checker import Checker
 from coordinator.domain.errors import UsageError
-from coordinator.domain.lifecycle.requests import budget_request
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.requests import Job
 from coordinator.domain.session.state import AgentState, TaskState
 from coordinator.domain.settings import RoleSettings, Settings
-from coordinator.domain.text import duration
 from coordinator.journal.logs import Log
-from coordinator.journal.recorder import Recorder, Waiting
+from coordinator.journal.recorder import Recorder
 from coordinator.models.calls import Gateway
 from coordinator.sandbox.runner import Sandbox
 from coordinator.sandbox.spec import SandboxSpec
@@ -105,21 +103,3 @@ class Agent:
 
     def record(self, *events: ev.Event) -> None:
         self.services.recorder.record(*events)
-
-    def check_budgets(self) -> None:
-        """Before every call to a model."""
-        recorder, limits = self.services.recorder, self.services.recorder.state.limits
-        if recorder.state.over_budget:
-            if any(request.kind == "budget" for request in recorder.state.requests.values()):
-                raise Waiting
-            recorder.wait_for(budget_request(recorder.state))
-        steps = min(limits.max_steps, self.role.max_steps or limits.max_steps)
-        if self.state.steps >= steps:
-            where = "the settings" if steps == limits.max_steps else f"{self.role.name}.toml"
-            why = f"It used all {steps} steps of one attempt (`max_steps` in {where})."
-        elif self.state.seconds >= limits.attempt_timeout:
-            why = f"It used all {duration(limits.attempt_timeout)} of one attempt's time."
-        else:
-            return
-        self.record(ev.GuardTripped(**self.stamp, guard="allowance", detail=why))
-        raise Stuck(self, why)

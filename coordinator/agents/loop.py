@@ -6,6 +6,7 @@ from typing import Any
 
 from coordinator.agents.agent import Agent, Stuck
 from coordinator.agents.brief import introduction
+from coordinator.agents.budgets import check_budgets
 from coordinator.agents.compaction import NoRoom, clear_point, cut_point, estimate_tokens
 from coordinator.agents.conversation import Conversation
 from coordinator.agents.repetition import STOP_AT, WARN_AT
@@ -44,7 +45,7 @@ async def _run_loop(agent: Agent) -> dict[str, Any]:
             if conversation.pending:
                 await toolbox.use(conversation.pending[0])
             else:
-                agent.check_budgets()
+                check_budgets(agent)
                 _keep_on_track(agent, conversation)
                 _read_messages(agent)
                 await _step(agent, model, conversation, toolbox.schemas)

@@ -49,9 +49,8 @@ class Log:
     def size(self) -> int:
         return self.path.stat().st_size if self.path.exists() else 0
 
-    @property
     def heading(self) -> str:
-        """The one that the next line would come under, if it is not far back."""
+        """Blocks. The one that the next line would come under, if it is not far back."""
         with suppress(OSError), self.path.open("rb") as file:
             file.seek(max(0, self.size - LOOK_BACK))
             return b"".join(HEADINGS.findall(file.read())[-1:]).decode(errors="replace")

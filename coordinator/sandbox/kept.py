@@ -15,7 +15,7 @@ from coordinator.domain.network import Allowlist, Service
 from coordinator.domain.text import Excerpt
 from coordinator.sandbox.backends.base import SHELL, Backend
 from coordinator.sandbox.machine import indexes
-from coordinator.sandbox.machine.host import Host
+from coordinator.sandbox.machine.shown_to_commands import Host
 from coordinator.sandbox.processes.command import KILLED, Command
 from coordinator.sandbox.processes.process import STREAMED_CHARS, Listener
 from coordinator.sandbox.processes.process_tree import Limits

@@ -17,6 +17,7 @@ def unrun(files, outcomes):
     [
         ("tests/test_b.py", PYTHON),
         ("app/tests.py", PYTHON),
+        ("app/tests.py", "def test_a() -> None: ...\n"),
         ("tests/TillTest.php", "<?php class TillTest { function testTotal() {} }"),
         ("cypress/e2e/home.cy.ts", JS),
         ("test/till.js", JS),
@@ -82,6 +83,7 @@ def test_helpers_fixtures_and_data_are_no_tests():
         "scripts/test-local.sh": "docker compose run tests\n",
         "test/samples.ts": "export const text = 'Made with `markdown-it`'\n",
         "src/latest.py": PYTHON,
+        "src/filters/tests.py": "def test_odd(value: int) -> bool:\n    return value % 2 == 1\n",
     }
     assert unrun(files, {}) == []
 

@@ -128,7 +128,8 @@ async def test_an_executor_edits_during_the_baseline_and_its_commands_wait_for_s
         gate.touch()
         await team.until(lambda: team.state.requests)
 
-    assert log_path(team.session.folder, "tax").read_text().count("# Attempt 1") == 1
+    log = log_path(team.session.folder, "tax").read_text()
+    assert log.count("# Attempt 1") == log.count("`run` waits for setup") == 1
     said = team.asked("executor")[3].news
     assert "mine" in said and "RATE = 1" in said and "shop.py" in said
     assert "tax.py" not in said and "a.local" not in said  # setup saw none of the edits

@@ -8,8 +8,8 @@ import pytest
 
 from coordinator.domain.network import Allowlist
 from coordinator.sandbox.machine import system
-from coordinator.sandbox.machine.host import Host
 from coordinator.sandbox.machine.private import cleaned_in
+from coordinator.sandbox.machine.shown_to_commands import Host
 from coordinator.sandbox.view import access_to
 from tests.support.sandboxes import GUARDED, write
 

@@ -11,6 +11,7 @@ from coordinator.agents.acp.history import ENDING, History
 from coordinator.agents.acp.permissions import PERMISSION, Action
 from coordinator.agents.acp.tool_server import SERVER
 from coordinator.agents.agent import Agent, Stuck
+from coordinator.agents.budgets import check_budgets
 from coordinator.agents.loop import REMINDERS
 from coordinator.agents.permissions import Refused
 from coordinator.agents.repetition import STOP_AT
@@ -75,7 +76,7 @@ class OutsideTools(Toolbox):
                 self._set_back(kind, str(history.messages[-1]["content"]))
         if agent.state.submission is not None:
             return False
-        agent.check_budgets()
+        check_budgets(agent)
         self.check_progress()
         return True
 

@@ -23,6 +23,7 @@ from coordinator.agents.acp.tools import OutsideTools
 from coordinator.agents.acp.transcript import TurnRecorder
 from coordinator.agents.acp.usage_limit import limit_in
 from coordinator.agents.agent import Agent, Stuck
+from coordinator.agents.budgets import check_budgets
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import clipped
 
@@ -111,7 +112,7 @@ class Turn:
             if self._agent.state.submission is not None:
                 return
             if has_called:
-                self._agent.check_budgets()
+                check_budgets(self._agent)
             if self._agent.state.unread and not (self._using or await self._steer()) and has_called:
                 return
 

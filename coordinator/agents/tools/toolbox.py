@@ -58,6 +58,7 @@ class Toolbox:
         work = agent.task.candidates[agent.job.candidate] if agent.task else None
         is_bare = work and work.agent == agent.id and work.worktree and not work.worktree.set_up
         if is_bare and call.name not in WITH_FILES_ALONE:
+            agent.log.line(Mark.NOTICE, f"`{call.name}` waits for setup and the baseline checks.")
             agent.record(ev.SetupAwaited(task=str(agent.job.task), candidate=agent.job.candidate))
             raise Waiting
         beside = [*takewhile(self._only_reads, self._conversation.pending)][1:AT_ONCE]

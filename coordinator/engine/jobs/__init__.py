@@ -18,13 +18,13 @@ from coordinator.engine.jobs.answer import answer
 from coordinator.engine.jobs.baseline import run_baseline
 from coordinator.engine.jobs.choose import choose
 from coordinator.engine.jobs.cleanup import clean_up
-from coordinator.engine.jobs.hunks import try_hunks
 from coordinator.engine.jobs.land import land
 from coordinator.engine.jobs.merge import merge
 from coordinator.engine.jobs.plan import plan
 from coordinator.engine.jobs.report import report
 from coordinator.engine.jobs.suite import run_suite
 from coordinator.engine.jobs.undo import undo
+from coordinator.engine.jobs.undo_hunks import try_hunks
 from coordinator.engine.network import ChecksBlocked
 from coordinator.engine.task import advance
 from coordinator.journal.recorder import Waiting

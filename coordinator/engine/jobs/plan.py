@@ -9,6 +9,7 @@ from coordinator.domain.lifecycle.goals import nothing_to_change, starts_unasked
 from coordinator.domain.lifecycle.other_sessions import overlap_warnings
 from coordinator.domain.lifecycle.refusals import faults_in
 from coordinator.domain.lifecycle.requests import open_request, plan_request
+from coordinator.domain.patches.validation import citation_faults
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Say
 from coordinator.domain.session.plan import Plan
@@ -67,7 +68,8 @@ def _cited(ctx: SessionContext, answer: str) -> list[Citation]:
     named = dict.fromkeys((path, int(line)) for path, line in PLACE.findall(answer))
     files = ctx.repository.read(ctx.state.tip, [path for path, _ in named])
     lines = {path: len(content.splitlines()) for path, content in files.items()}
-    return [Citation(path=path, line=line) for path, line in named if line <= lines.get(path, 0)]
+    cited = (Citation(path=path, line=line) for path, line in named)
+    return [each for each in cited if not citation_faults([each], lines.get)]
 
 
 def _is_overtaken(ctx: SessionContext) -> bool:

@@ -64,7 +64,7 @@ async def execute(ctx: SessionContext, task: TaskState, work: Candidate) -> None
         preferred_model=await blocking(_preferred_model, ctx.services.settings, task, work),
     )
     heading = f"Attempt {work.attempt}: {task.spec.role}"
-    if not (agent.state.role and log.heading == heading):  # else it goes on after a wait
+    if not (agent.state.role and await blocking(log.heading) == heading):  # else it has only waited
         log.line(Mark.HEADING, heading)
     await submit_worktree(ctx, task, work, Delivery.model_validate(await run_agent(agent)))
 

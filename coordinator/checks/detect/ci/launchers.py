@@ -5,6 +5,7 @@ import shlex
 from itertools import pairwise
 
 from coordinator.checks.detect import node, python
+from coordinator.checks.detect.ci.pre_commit import runs_hooks
 from coordinator.checks.detect.ci.shell import Statement, inside
 from coordinator.checks.detect.ci.tools import after_options
 from coordinator.checks.detect.folder import Folder
@@ -39,7 +40,7 @@ def for_a_worktree(statement: Statement, root: Folder) -> Statement:
             spelled = rest[launcher == IN_A_CONTAINER :] or spelled
             spelled[0] = re.split("@|==", spelled[0])[0] or spelled[0]
             spelled = ["python", *spelled] if spelled[0].endswith((".py", "-m")) else spelled
-    if spelled[0] in ("pre-commit", "prek") and "run" in spelled:
+    if runs_hooks(spelled):
         spelled = [spelled[0], "run", "--all-files"]  # there is no pull request to compare with
     if "tox" in spelled[:3] and (named := env.get("TOXENV") or env.get("TOX_ENV")):
         spelled += ["-e", named]

@@ -9,7 +9,7 @@ from coordinator.checks.detect.folder import Folder
 
 
 def runs_hooks(words: Sequence[str]) -> bool:
-    return tuple(words[:2]) in (("pre-commit", "run"), ("prek", "run"))
+    return "run" in words[1:] and words[0] in ("pre-commit", "prek")
 
 
 def own_hooks(root: Folder) -> dict[str, str]:
