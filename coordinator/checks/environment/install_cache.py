@@ -10,6 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from coordinator.checks.environment.setup_commands import shapes_install
+from coordinator.checks.probes.python.check_probe.marks import SAVED_CODE
 from coordinator.domain.errors import UsageError
 from coordinator.sandbox.spec import SandboxSpec
 from coordinator.workspace.git.repository import Repository
@@ -41,10 +42,10 @@ class InstallCache:
         return fresh and saved_files.restore(entry, _roots(spec))
 
     def save_build_caches(self, spec: SandboxSpec) -> None:
-        """Cargo's and Go's, since those tools know for themselves what is out of date."""
+        """Cargo's, Go's and our Python probe's, which all know what is out of date."""
         paths = [f"worktree/{target}" for target in cargo_targets(spec.worktree)]
-        if (spec.scratch / "cache/go-build").is_dir():
-            paths.append("scratch/cache/go-build")
+        own = ("cache/go-build", SAVED_CODE)
+        paths += (f"scratch/{folder}" for folder in own if (spec.scratch / folder).is_dir())
         if paths:
             with suppress(OSError, UsageError):
                 saved_files.save(self.folder / "builds", _roots(spec), paths)

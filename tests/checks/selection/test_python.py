@@ -1,8 +1,11 @@
 """Which Python tests a change can affect, by a record that the real runners made."""
 
+import shutil
+
 import pytest
 
-from tests.support.checks import PYTEST, PYTHON
+from coordinator.checks.probes.python.check_probe.marks import SAVED_CODE
+from tests.support.checks import PYTEST, PYTHON, Project
 
 SHOP = {
     "pyproject.toml": "[project]\nversion = '1'\n[tool.pytest.ini_options]\npythonpath = ['.']\n",
@@ -206,6 +209,25 @@ def test_none(): ...
     assert recorded.affected("styles.py", "'B'", "'b'") == "bold bolder label"
     assert recorded.affected("styles.py", "'grey'", "'red'") == "faint kept sample"
     assert recorded.affected("styles.py", "'none'", "'no'") == "bold bolder faint kept label sample"
+
+
+async def test_rewritten_code_serves_another_worktree_until_its_source_changes(recorded, tmp_path):
+    tests = """
+import fee
+def test_fee():
+    assert fee.fee() == 6 and fee.fee.__code__.co_filename == fee.__file__
+"""
+    files = {"fee.py": "def fee():\n    return 6\n", "test_all.py": tests}
+    await recorded.run(files, PYTEST)
+    other = type(recorded)(Project(tmp_path / "other"))
+    saved = other.project.spec.scratch / SAVED_CODE
+    shutil.copytree(recorded.project.spec.scratch / SAVED_CODE, saved)
+
+    await other.run(files, PYTEST)
+    assert len(list(saved.iterdir())) == 1
+    assert other.touched.keys() == recorded.touched.keys()
+    assert other.affected("fee.py", "6", "7") == "fee"
+    assert (await other.project.check({}, PYTEST, touched={}))[0].exit_code == 1
 
 
 async def test_a_child_that_no_probe_can_follow_may_depend_on_anything(recorded):

@@ -9,17 +9,22 @@ import ast
 import marshal
 import re
 import sys
+from _imp import _fix_co_filename
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from importlib.machinery import SourceFileLoader
+from pathlib import Path
 from typing import Any
 
-from .marks import functions_in, receiver, slot
+from . import marks
+from .marks import SAVED_CODE, functions_in, receiver, slot
 from .report import FOLDER
 
 _COMPILED_FURTHER = re.compile(rb"\b(?:numba|triton|n?jit)\b")  # those would trip over a mark
 _CACHES = re.compile(r"cache(?!d_prop)|memo|once|lazy|singleton")
+_OWN_SOURCE = b"".join(Path(file).read_bytes() for file in (__file__, marks.__file__))
+_REWRITER = [sys.version, sys.flags.optimize, sha256(_OWN_SOURCE).hexdigest()]
 
 
 def install(lines: Any, record: Any) -> None:
@@ -57,20 +62,22 @@ def _rewritten(loader: SourceFileLoader, module: str, lines: Any, record: Any) -
     path = record and not _COMPILED_FURTHER.search(source) and record.own_path(loader.path)
     if path:
         record.marked_files.add(loader.path)
+        record.note(f"import {path}", [])
     elif not changed:
         return None
-    # A suite may start thousands of processes.
-    key = sha256(ascii([sys.version, sys.flags.optimize, loader.path]).encode() + source)
-    saved = f"{FOLDER}/out/{key.hexdigest()}.code"
-    with suppress(OSError):
+    # Rewriting a large project takes longer than a few of its tests.
+    key = sha256(ascii([_REWRITER, path]).encode() + source)
+    saved = f"{FOLDER.parent}/{SAVED_CODE}/{key.hexdigest()}"
+    with suppress(OSError, ValueError, EOFError):
         if not changed:
-            return marshal.loads(loader.get_data(saved))
+            code = marshal.loads(loader.get_data(saved))
+            _fix_co_filename(code, loader.path)  # it may be from another worktree
+            return code
     tree = ast.parse(source, loader.path)
     if changed:
         lines.add_notes(tree, changed, loader.path)
     if path:
         _add_marks(tree, path, record)
-        record.note(f"import {path}", [])
     code = compile(tree, loader.path, "exec", dont_inherit=True)
     with suppress(OSError):
         if not changed:

@@ -17,9 +17,13 @@ EVERYONE = ""  # owns what happens before any test
 ANYTHING = "*"  # touched by a child process that no probe can follow
 ANY_DATA = "* but Python"  # touched by one that is no Python
 
+SAVED_CODE = "cache/python"  # in the scratch folder: rewritten modules, by their content
+
+_OWN_SLOTS = {ANYTHING: 0, ANY_DATA: 1}  # whoever shared one would run for every change
+
 
 def slot(name: str) -> int:
-    return crc32(name.encode(errors="replace")) % SLOTS
+    return _OWN_SLOTS.get(name, 2 + crc32(name.encode(errors="replace")) % (SLOTS - 2))
 
 
 def receiver(name: str, function: ast.AST) -> str:
