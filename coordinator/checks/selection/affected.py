@@ -11,6 +11,7 @@ from coordinator.checks.runners.base import Touched
 from coordinator.checks.selection.python_change import PythonChange, Unbounded
 from coordinator.domain.languages import language_of
 from coordinator.domain.patches.file_kinds import is_inert, is_manifest, is_test_path
+from coordinator.workspace.git import trees
 from coordinator.workspace.git.repository import Repository
 
 # No probe sees all the ways in which these reach a test.
@@ -26,6 +27,7 @@ _FOR_OTHER_TOOLS = re.compile(
 )
 _VERSION = re.compile(r'[+-](?:version =| {2}"version":)')
 _CACHING_METHOD = re.compile(r"cache .*::\w+\.")
+_BUNDLERS_GLOBS = ("import.meta.glob", "require.context")
 _SNAPSHOT = re.compile(r"__snapshots__/([^/]+)\.snap$")
 
 
@@ -58,7 +60,8 @@ class _Change:
         self._python = PythonChange(
             repository, commit, self._files, self._places, self._modules, self._made
         )
-        loaded = (owner for owner in touched if language_of(owner) == "JavaScript")
+        loaded = [owner for owner in touched if language_of(owner) == "JavaScript"]
+        self._loads_javascript = bool(loaded)
         self._built = [path for path in loaded if path not in self._files]
         self._slots: set[int] = set()
         self._bumped: set[str] = set()  # manifests with nothing new but their version
@@ -76,6 +79,10 @@ class _Change:
         if any((path in old_files) != (path in self._files) for path in paths):
             moved = _entries(old_files) ^ _entries(self._files)
             self._slots.update(slot(f"{dirname(entry) or '.'}/") for entry in moved)
+            if self._loads_javascript:  # a bundler lists folders before any test starts
+                globbing = trees.mentioning(self._repository.git, self._commit, _BUNDLERS_GLOBS)
+                self._slots.update(map(slot, globbing))
+                self._owners.update(self._places.intersection(globbing))
         code = [path for path in paths if path.endswith(".py")]
         before, after = (self._repository.read(each, code) for each in (old, self._commit))
         for path in code:

@@ -81,6 +81,20 @@ async def test_a_change_affects_the_test_files_that_load_a_build(recorded, runne
     assert recorded.affected("test/tax.test.js", "tax()", "tax(1)") == "child tax"
 
 
+async def test_a_new_file_affects_the_test_files_whose_code_imports_by_a_glob(recorded):
+    needs("node")
+    recorded.project.needs_packages("vitest")
+    files = {path: SHOP[path] for path in ("src/rate.js", "test/rate.test.js")} | {
+        "src/pages.js": "export const pages = import.meta.glob('./pages/*.js')\n",
+        "test/pages.test.js": "import '../src/pages.js'\nit('pages', () => {})\n",
+        "package.json": '{"type": "module"}',
+    }
+    await recorded.run(files, "node_modules/.bin/vitest run --globals")
+
+    assert recorded.affected("src/pages/home.js", "", "export default 1\n") == "pages"
+    assert recorded.affected("src/rate.js", "7", "8") == "rate"
+
+
 async def test_recording_calls_no_mock_of_the_file_system(recorded):
     needs("node")
     test = """
