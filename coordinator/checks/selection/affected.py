@@ -27,6 +27,7 @@ _FOR_OTHER_TOOLS = re.compile(
 )
 _VERSION = re.compile(r'[+-](?:version =| {2}"version":)')
 _CACHING_METHOD = re.compile(r"cache .*::\w+\.")
+_CONSTRUCTORS = (".__call__", ".__new__", ".__init__")
 _BUNDLERS_GLOBS = ("import.meta.glob", "require.context")
 _SNAPSHOT = re.compile(r"__snapshots__/([^/]+)\.snap$")
 
@@ -94,9 +95,12 @@ class _Change:
         left = {o: set(_slots(marks)) for o, marks in self._touched.items() if o not in names}
         read_by_the_runner = map(slot, self._places | self._bumped)
         left.get(EVERYONE, set()).difference_update(read_by_the_runner)
-        classes = set(map(slot, self._made))
+        used = {slot(name.replace("made", "used", 1)) for name in self._made}
+        made = set(map(slot, self._made))
         for owner in filter(_CACHING_METHOD.match, left):  # each subclass has its own results
-            left[owner] -= classes
+            left[owner] -= used
+            if owner.endswith(_CONSTRUCTORS):  # any other may keep the instance for later callers
+                left[owner] -= made
         while True:
             self._python.follow()
             self._slots.update(map(slot, self._python.marks))

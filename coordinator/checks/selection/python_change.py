@@ -52,7 +52,7 @@ class PythonChange:
         self._followed: set[tuple[str, str]] = set()
         self._must_be_used: set[tuple[str, str]] = set()
         self._methods: set[tuple[str, str]] = set()  # added or removed, and yet to be followed
-        self._fields: set[str] = set()  # changed in a class that is made, and yet to be followed
+        self._fields: set[str] = set()  # changed in a class, and yet to be followed
         self._traced: set[str] = set()  # changed classes whose makers are known
         self._gone: set[str] = set()  # whoever still imports one of these names does not load
         self.marks: set[str] = set()  # a test that has set one of these is affected
@@ -79,9 +79,11 @@ class PythonChange:
         if after is None:
             self._load_importers_of(path)
         for name, was in old.classes.items():
-            if self._is_made(path, name):
-                differing = was.fields.items() ^ new.classes.get(name, was).fields.items()
-                self._fields.update(field for field, _ in differing)
+            now = new.classes.get(name, was)
+            fields = {field for field, _ in was.fields.items() ^ now.fields.items()}
+            self._fields |= fields | now.fields_using(fields)
+            if (was.bases, was.decorators) != (now.bases, now.decorators):  # any field may differ
+                self._made.discard(f"made {path}::{name}")
         for part in set(old.parts) ^ set(new.parts):
             if not part.function:
                 self._load(path)
@@ -156,8 +158,6 @@ class PythonChange:
             self._names.update((path, name) for name in part.binds)
 
     def follow(self) -> None:
-        while self._fields:
-            self._follow_field(self._fields.pop())
         while (self._names | self._methods) - self._followed:
             names, methods = self._names - self._followed, self._methods - self._followed
             self._followed |= names | methods
@@ -171,6 +171,8 @@ class PythonChange:
                 self._follow_name(path, name, modules)
             for path, name in methods:
                 self._follow_method(path, name, modules)
+            while self._traced and self._fields:  # or else the names have led to their readers
+                self._follow_field(self._fields.pop())
 
     def _follow_name(self, path: str, name: str, modules: dict[str, Module]) -> None:
         users = [
@@ -180,7 +182,7 @@ class PythonChange:
             if (other, part) not in self._reached or part.function or name not in part.binds
         ]
         if is_made := self._is_made(path, name):
-            self.marks.add(f"made {path}::{name}")
+            self.marks.update(f"{how} {path}::{name}" for how in ("made", "used"))
             self._traced.add(name)
         if is_made or name in self._traced & self._modules[path].imported:
             users = [(other, part) for other, part in users if not part.only_quotes(name)]
@@ -188,14 +190,16 @@ class PythonChange:
             raise Unbounded(f"there is no telling what reads {name} in {path}")
         for other, part in users:
             self._reach(other, part)
+            self._fields |= part.fields_using([name])
             if part.is_import and name in self._gone:
                 self._load(other)
 
     def _follow_field(self, field: str) -> None:
         """It may be read from the class, with no instance."""
-        found = trees.mentioning(self._repository.git, self._commit, [f".{field}"], whole=False)
+        words = [f".{field}", f"'{field}'", f'"{field}"']
+        found = trees.mentioning(self._repository.git, self._commit, words, whole=False)
         for path, part in _parts_of(self._read(self._imported.intersection(found))):
-            if part.function and field in part.of_others:
+            if field in part.of_others:
                 self._reach(path, part)
 
     def _follow_method(self, path: str, function: str, modules: dict[str, Module]) -> None:

@@ -25,7 +25,7 @@ class Part:
     uses: frozenset[str] = frozenset()  # the module's names that it may read
     borrows: frozenset[str] = frozenset()  # names that it may read from the project's other modules
     attributes: frozenset[str] = frozenset()
-    of_others: frozenset[str] = frozenset()  # attributes read of anything but its own class
+    of_others: frozenset[str] = frozenset()  # attributes read of what may be any class
 
     @property
     def decorators(self) -> list[str]:
@@ -51,9 +51,17 @@ class Part:
         body = self.node.body if isinstance(self.node, ast.ClassDef) else []
         return {name: ast.dump(each) for each in body for name in _bound_by(each)}
 
+    def fields_using(self, names: Collection[str]) -> set[str]:
+        """Those that a class computes from these names, or from another such field."""
+        found: set[str] = set()
+        for name, code in self.fields.items():
+            if any(f"'{each}'" in code for each in (*names, *found)):
+                found.add(name)
+        return found
+
     def only_quotes(self, name: str) -> bool:
         """As a table does that says where to find a class."""
-        return not self.function and not any(
+        return not (self.function or self.calls) and not any(
             name in (getattr(node, key, None) for key in ("id", "attr", "name"))
             for node in ast.walk(self.node)
         )
@@ -102,6 +110,7 @@ def parse(source: bytes, packages: Collection[str]) -> Module:
         tree = ast.parse(source)
     ours = [node for node in ast.walk(tree) if _is_own_import(node, packages)]
     imported = {name for node in ours for name in _bound_by(node)}
+    classes = {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
 
     def part(node: ast.stmt, function: str = "") -> Part:
         nodes = list(ast.walk(node))
@@ -112,7 +121,9 @@ def parse(source: bytes, packages: Collection[str]) -> Module:
         borrows = {each.attr for each in reads if _root(each) in imported or each.attr.isupper()}
         froms = (n for n in nodes if isinstance(n, ast.ImportFrom) and _is_own_import(n, packages))
         borrows.update(alias.name for each in froms for alias in each.names)
-        binds, own = _bound_by(node), ("self", receiver(function, node))
+        binds = _bound_by(node)
+        known = {"self", receiver(function, node)} if function else imported | classes
+        of_others = {each.attr for each in reads if getattr(each.value, "id", None) not in known}
         if function:
             binds = {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
         elif "__all__" in binds:  # it names them, and reads none
@@ -125,7 +136,7 @@ def parse(source: bytes, packages: Collection[str]) -> Module:
             frozenset(uses | named),
             frozenset(borrows | named | (uses if "*" in imported else set())),
             frozenset({each.attr for each in reads} | named),
-            frozenset(each.attr for each in reads if getattr(each.value, "id", None) not in own),
+            frozenset(of_others | (named if uses & {"getattr", "hasattr"} else set())),
         )
 
     parts = []

@@ -211,6 +211,87 @@ def test_none(): ...
     assert recorded.affected("styles.py", "'none'", "'no'") == "bold bolder faint kept label sample"
 
 
+async def test_a_class_in_a_table_is_followed_to_kept_instances_heirs_and_readers(recorded):
+    stores = """
+PORT = 80
+class Store:
+    scheme = 'file'
+    def __init__(self): ...
+    def size(self):
+        return self.room
+class Remote(Store): ...
+class Disk(Store):
+    room = 1
+    port = PORT
+    address = f':{port}'
+    safe = True
+    title = 'A disk'
+class Cloud(Remote): ...
+TABLE = {'d': 'Disk', 'c': 'Cloud'}
+def find(key):
+    return globals()[TABLE[key]]
+class Pool:
+    _cache = {}
+    def get(self, key):
+        if key not in self._cache:
+            self._cache[key] = find(key)()
+        return self._cache[key]
+"""
+    menu = "from stores import find\nTITLES = [find(key).title for key in 'd']\n"
+    tests = """
+import menu
+from stores import Pool, find
+def test_first():
+    assert Pool().get('d').size() and find('c')()
+def test_kept():
+    assert Pool().get('d').size()
+def test_heir():
+    class Mine(find('d')): ...
+    assert Mine().size()
+def test_address():
+    assert find('d').address
+def test_scheme():
+    assert find('d').scheme
+def test_safe():
+    assert getattr(find('d'), 'safe', False)
+def test_title():
+    assert menu.TITLES
+def test_base():
+    assert find('c').__base__.__name__.startswith('Rem')
+"""
+    await recorded.run({"stores.py": stores, "menu.py": menu, "test_all.py": tests}, PYTEST)
+
+    changes = {
+        ("room = 1", "room = 0"): "first heir kept",
+        ("80", "81"): "address first heir kept",
+        ("'file'", "''"): "first heir kept scheme",
+        ("True", "False"): "first heir kept safe",
+        ("A disk", "Disk drive"): "first heir kept title",
+        ("Cloud(Remote)", "Cloud(Store)"): "address base first heir kept safe scheme title",
+    }
+    assert {change: recorded.affected("stores.py", *change) for change in changes} == changes
+
+
+async def test_recording_a_class_runs_none_of_its_metaclass(recorded):
+    watched = """
+READ = []
+class Watching(type):
+    def __getattribute__(cls, name):
+        READ.append(name)
+        return super().__getattribute__(name)
+class Watched(metaclass=Watching):
+    def __init__(self): ...
+"""
+    tests = """
+from watched import READ, Watched
+def test_unread():
+    READ.clear()
+    Watched()
+    assert not READ
+"""
+    await recorded.run({"watched.py": watched, "test_all.py": tests}, PYTEST)
+
+
 async def test_rewritten_code_serves_another_worktree_until_its_source_changes(recorded, tmp_path):
     tests = """
 import fee

@@ -68,7 +68,7 @@ def _rewritten(loader: SourceFileLoader, module: str, lines: Any, record: Any) -
     # Rewriting a large project takes longer than a few of its tests.
     key = sha256(ascii([_REWRITER, path]).encode() + source)
     saved = f"{FOLDER.parent}/{SAVED_CODE}/{key.hexdigest()}"
-    with suppress(OSError, ValueError, EOFError):
+    with suppress(OSError, ValueError, TypeError, EOFError):
         if not changed:
             code = marshal.loads(loader.get_data(saved))
             _fix_co_filename(code, loader.path)  # it may be from another worktree

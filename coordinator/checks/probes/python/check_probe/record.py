@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import builtins
 import sys
+from _weakref import ref
 from contextlib import suppress
 from json import dumps
 from mmap import mmap
@@ -42,7 +43,7 @@ _seen: set[str] = set()
 _owners = [EVERYONE]
 _scopes: dict[str, int] = {}
 _paths: dict[str, str] = {}
-_classes: dict[tuple[str, str, bool], int] = {}
+_classes: dict[tuple[int, bool], tuple[ref[type], list[int]]] = {}
 marked_files: set[str] = set()  # their functions mark themselves
 
 
@@ -95,16 +96,26 @@ def _made(subject: object) -> None:
     try:
         is_class = issubclass(type(subject), type)
         kind: Any = subject if is_class else type(subject)
-        key = kind.__module__, kind.__name__, is_class
-        if key not in _classes:
-            _classes[key] = slot("made elsewhere")
-            name = f"made {own_path(sys.modules[key[0]].__file__)}::{key[1]}"
-            _classes[key] = slot(name)
-            if not is_class:  # its constructor shows every instance
-                note(name, [])
-        _map[_classes[key]] = 1
+        known = _classes.get((id(kind), is_class))
+        if not known or known[0]() is not kind:
+            known = _classes[id(kind), is_class] = ref(kind), _class_slots(kind, is_class)
+        for each in known[1]:
+            _map[each] = 1
     except Exception:  # recording must never fail a test
         pass
+
+
+def _class_slots(kind: type, is_class: bool) -> list[int]:
+    """Its own and its bases'. They are read past the metaclass, whose methods would call us."""
+    slots, plain = [], vars(type)
+    for each in plain["__mro__"].__get__(kind):
+        with suppress(Exception):  # it has no file
+            module, title = (plain[key].__get__(each) for key in ("__module__", "__name__"))
+            if path := own_path(sys.modules[module].__file__):
+                slots.append(slot(f"{'used' if is_class else 'made'} {path}::{title}"))
+                if each is kind and not is_class:  # its constructor shows every instance
+                    note(f"made {path}::{title}", [])
+    return slots
 
 
 def loading(path: str) -> None:
