@@ -17,13 +17,13 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
-from . import marks
 from .marks import SAVED_CODE, functions_in, receiver, slot
 from .report import FOLDER
 
 _COMPILED_FURTHER = re.compile(rb"\b(?:numba|triton|n?jit)\b")  # those would trip over a mark
 _CACHES = re.compile(r"cache(?!d_prop)|memo|once|lazy|singleton")
-_OWN_SOURCE = b"".join(Path(file).read_bytes() for file in (__file__, marks.__file__))
+_OWN_FILES = ("loader.py", "marks.py", "record.py")
+_OWN_SOURCE = b"".join(Path(__file__).with_name(name).read_bytes() for name in _OWN_FILES)
 _REWRITER = [sys.version, sys.flags.optimize, sha256(_OWN_SOURCE).hexdigest()]
 
 
