@@ -66,13 +66,14 @@ def hold(checkout: Checkout) -> Trial:
 
 def totals(trials: Sequence[Trial]) -> list[str]:
     by_test = sum(trial.harmless.landed and trial.harmless.tests > 0 for trial in trials)
-    asked = sum(bool(trial.harmless.questions) for trial in trials)
+    asked = [f"- {trial.name}: {each}" for trial in trials for each in trial.harmless.questions]
     broke = sum(trial.breaking.landed for trial in trials)
     measured = sum(trial.harmless.untested_measured for trial in trials)
     setups = [times for trial in trials if (times := trial.setup_times)]
     return [
         f"Harmless change lands, with results test by test: {by_test} of {len(trials)}",
-        f"It was confirmed at a question first: {asked} of {len(trials)}",
+        f"It was confirmed at a question first: {len(asked)} of {len(trials)}",
+        *asked,
         f"Breaking change lands: {broke} of {len(trials)}",
         f"Untested lines were measured: {measured} of {len(trials)}",
         f"A second worktree's setup, over the first's: {_median(setups)}",
