@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from coordinator.checks.selection.python_parts import Module, Part, parse
 from coordinator.domain.patches.file_kinds import is_test_path
@@ -45,10 +46,12 @@ class PythonChange:
         self._imported, self._made = set(imported), made
         self._repository, self._commit, self._tests = repository, commit, tests
         folders = (part for path in paths if path.endswith(".py") for part in path[:-3].split("/"))
-        self._packages = set(folders) - sys.stdlib_module_names
+        self._packages = frozenset(folders) - sys.stdlib_module_names
         self._modules: dict[str, Module] = {}
         self._reached: set[tuple[str, Part]] = set()
         self._names: set[tuple[str, str]] = set()  # changed, and yet to be followed
+        self._imports: set[tuple[str, str]] = set()  # those of the names that an import sets
+        self._everywhere: set[str] = set()  # names that have been followed into every module
         self._followed: set[tuple[str, str]] = set()
         self._must_be_used: set[tuple[str, str]] = set()
         self._methods: set[tuple[str, str]] = set()  # added or removed, and yet to be followed
@@ -58,9 +61,7 @@ class PythonChange:
         self.marks: set[str] = set()  # a test that has set one of these is affected
         self.files: set[str] = set()  # so is every test in these
         self.titles: set[tuple[str | None, str]] = set()  # and these, in that file or in any
-        self.to_load: dict[
-            str, set[str]
-        ] = {}  # modules, with the marks of the tests that load them
+        self.to_load: dict[str, set[str]] = {}  # modules, with the marks of who loads them
 
     def add(self, path: str, before: bytes | None, after: bytes | None) -> None:
         if before is not None and path not in self._imported:
@@ -121,8 +122,7 @@ class PythonChange:
 
     @cached_property
     def _sees_subclasses(self) -> bool:
-        found = trees.mentioning(self._repository.git, self._commit, _SEES_SUBCLASSES)
-        return not self._imported.isdisjoint(found)
+        return not self._imported.isdisjoint(self._mentioning(*_SEES_SUBCLASSES))
 
     def _follow_if_unused(self, path: str, part: Part, module: Module) -> None:
         """An import that its module has no use for is there for others, or for what it does."""
@@ -137,8 +137,7 @@ class PythonChange:
 
     def _load_importers_of(self, deleted: str) -> None:
         name = deleted.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
-        found = trees.mentioning(self._repository.git, self._commit, [name])
-        for path, part in _parts_of(self._read(self._imported.intersection(found))):
+        for path, part in _parts_of(self._read(self._imported & self._mentioning(name))):
             if part.is_import and re.search(rf"['.]{re.escape(name)}['.]", part.code):
                 self._load(path)
 
@@ -161,18 +160,34 @@ class PythonChange:
         while (self._names | self._methods) - self._followed:
             names, methods = self._names - self._followed, self._methods - self._followed
             self._followed |= names | methods
-            words = {name.rpartition(".")[2] for _, name in names | methods}
-            found = trees.mentioning(self._repository.git, self._commit, words)
-            modules = self._read([path for path in found if path in self._imported])
-            self.marks.update(
-                path for path in found if path.endswith(".py") and path not in modules
-            )  # scripts
-            for path, name in names:
+            imports = names & self._imports
+            words = {name.rpartition(".")[2] for _, name in (names - imports) | methods}
+            modules = self._loaded(self._mentioning(*words)) if words else {}
+            for path, name in names - imports:
                 self._follow_name(path, name, modules)
+                self._everywhere.add(name)
+            for path, name in imports:
+                self._follow_name(path, name, self._loaded({path} | self._borrowers(path, name)))
             for path, name in methods:
                 self._follow_method(path, name, modules)
             while self._traced and self._fields:  # or else the names have led to their readers
                 self._follow_field(self._fields.pop())
+
+    def _borrowers(self, path: str, name: str) -> set[str]:
+        """Others can take what a module imports only by naming that module."""
+        if name in self._everywhere and (path, name) not in self._must_be_used:
+            return set()
+        stem, found = PurePosixPath(path).stem, self._mentioning(name)
+        lends_all = stem == "__init__" or self._mentioning(f"{stem} import *", whole=False)
+        return found if lends_all else found & self._mentioning(stem)
+
+    def _mentioning(self, *words: str, whole: bool = True) -> set[str]:
+        return set(trees.mentioning(self._repository.git, self._commit, words, whole))
+
+    def _loaded(self, paths: set[str]) -> dict[str, Module]:
+        """Any other Python file is a script, and counts as a whole."""
+        self.marks.update(path for path in paths - self._imported if path.endswith(".py"))
+        return self._read(paths & self._imported)
 
     def _follow_name(self, path: str, name: str, modules: dict[str, Module]) -> None:
         users = [
@@ -196,9 +211,8 @@ class PythonChange:
 
     def _follow_field(self, field: str) -> None:
         """It may be read from the class, with no instance."""
-        words = [f".{field}", f"'{field}'", f'"{field}"']
-        found = trees.mentioning(self._repository.git, self._commit, words, whole=False)
-        for path, part in _parts_of(self._read(self._imported.intersection(found))):
+        found = self._mentioning(f".{field}", f"'{field}'", f'"{field}"', whole=False)
+        for path, part in _parts_of(self._read(self._imported & found)):
             if field in part.of_others:
                 self._reach(path, part)
 
@@ -232,6 +246,7 @@ class PythonChange:
             self._reach_all_of(path, part)
         module = self._modules[path]
         self._names.update((path, name) for name in part.binds)
+        self._imports.update((path, name) for name in part.binds if part.is_import)
         if not (part.is_import or is_test_path(path)):
             kept = (name for name in part.binds & module.names if not name.startswith("_"))
             self._must_be_used.update((path, name) for name in kept)

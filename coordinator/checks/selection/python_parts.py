@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
 from coordinator.checks.probes.python.check_probe.marks import functions_in, receiver
 
@@ -27,7 +28,7 @@ class Part:
     attributes: frozenset[str] = frozenset()
     of_others: frozenset[str] = frozenset()  # attributes read of what may be any class
 
-    @property
+    @cached_property
     def decorators(self) -> list[str]:
         return list(map(ast.unparse, getattr(self.node, "decorator_list", ())))
 
@@ -39,13 +40,13 @@ class Part:
     def is_class(self) -> bool:
         return isinstance(self.node, ast.ClassDef)
 
-    @property
+    @cached_property
     def calls(self) -> bool:
         """Whether it may run other code as its module is imported."""
         heading = (getattr(self.node, name, ()) for name in ("decorator_list", "bases"))
         return any(heading) or any(isinstance(node, ast.Call) for node in ast.walk(self.node))
 
-    @property
+    @cached_property
     def fields(self) -> dict[str, str]:
         """What a class sets, each with the code that last does so."""
         body = self.node.body if isinstance(self.node, ast.ClassDef) else []
@@ -70,7 +71,7 @@ class Part:
     def bases(self) -> list[str]:
         return list(map(ast.unparse, getattr(self.node, "bases", ())))
 
-    @property
+    @cached_property
     def acts(self) -> bool:
         """Whether it does more than set names, so that there is no telling who would notice."""
         return not (self.function or self.is_class) and any(
@@ -85,26 +86,27 @@ class Module:
     parts: list[Part]
     imported: frozenset[str]  # the names that it imports from the project
 
-    @property
+    @cached_property
     def own_names(self) -> set[str]:
         """Those that it defines, or imports from the project."""
         defined = {name for part in self.parts if not part.is_import for name in part.binds}
         return defined | self.functions.keys() | self.imported
 
-    @property
+    @cached_property
     def classes(self) -> dict[str, Part]:
         return {name: part for part in self.parts if part.is_class for name in part.binds}
 
-    @property
+    @cached_property
     def functions(self) -> dict[str, Part]:
         return {part.function: part for part in self.parts if part.function}
 
-    @property
+    @cached_property
     def names(self) -> set[str]:
         return {name for part in self.parts for name in part.binds} | self.functions.keys()
 
 
-def parse(source: bytes, packages: Collection[str]) -> Module:
+@lru_cache(maxsize=128)  # a patch is selected for several times
+def parse(source: bytes, packages: frozenset[str]) -> Module:
     """`packages` are what the project's own imports start with. Raises SyntaxError, ValueError."""
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(source)

@@ -311,6 +311,25 @@ def test_fee():
     assert (await other.project.check({}, PYTEST, touched={}))[0].exit_code == 1
 
 
+async def test_a_changed_import_reaches_only_those_who_take_the_name_from_that_module(recorded):
+    takes = "from {} import SIZE\ndef test_{}():\n    assert SIZE\n".format
+    files = {
+        "old.py": "SIZE = 1\n",
+        "new.py": "SIZE = 2\n",
+        "lender.py": "from old import SIZE\n",
+        "starred.py": "from old import SIZE\n",
+        "package.py": "from starred import *\n",
+        "test_direct.py": takes("old", "direct"),
+        "test_lent.py": takes("lender", "lent"),
+        "test_star.py": takes("package", "star"),
+    }
+    await recorded.run(files, PYTEST)
+
+    assert recorded.affected("test_direct.py", "old", "new") == "direct"
+    assert recorded.affected("lender.py", "old", "new") == "lent"
+    assert "star" in recorded.affected("starred.py", "old", "new").split()
+
+
 async def test_a_child_that_no_probe_can_follow_may_depend_on_anything(recorded):
     tests = """
 import subprocess, sys
