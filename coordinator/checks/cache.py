@@ -72,7 +72,7 @@ class CheckCache:
         return self.surroundings
 
     def has(self, run: CheckRun) -> bool:
-        return not run.fresh and self.get(self.key(run), run) is not None
+        return self.get(self.key(run), run) is not None
 
     def known(self, run: CheckRun) -> dict[str, KnownRun]:
         """The nearest earlier run of each of its project checks that has had one."""

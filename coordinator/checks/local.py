@@ -43,7 +43,7 @@ class LocalMachine:
     async def _checks(self, run: CheckRun, log: Log) -> Checked:
         cache = self._cache
         key = await blocking(cache.key, run) if cache else None
-        if cache and not run.fresh and (known := await blocking(cache.get, key, run)):
+        if cache and (known := await blocking(cache.get, key, run)):
             log.line(Mark.NOTICE, REUSED)
             return known
         blocked: list[Blocked] = []

@@ -29,7 +29,6 @@ class CheckRun:
     only: tuple[str, ...] = ()  # the tests to run; with none, all
     rerun: bool = True  # a test that newly fails gets a second run
     timeout: float = inf  # for each check, if that is less than the settings allow
-    fresh: bool = False  # no earlier run may stand in for it
     since: str | None = None  # with one, a long suite runs only what differs from that commit
     skip: Mapping[str, Skip] = field(default_factory=dict)  # what that comes to, by command
     record: bool = False  # what the tests touch, for later runs to choose by

@@ -4,24 +4,25 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import takewhile
 
-from coordinator.domain.evidence import CheckResult, cases
+from coordinator.domain.evidence import CheckResult, cases, place_of
 
 Results = Sequence[CheckResult]
 
 
-def unstable_stems(first: Results, second: Results) -> list[str]:
-    """Given two runs of one commit, how each name that only one of them has begins."""
+def unstable_stems(first: Results, second: Results, places: Collection[str]) -> list[str]:
+    """Given two runs of one commit, how each name in these files begins that only one has."""
     one, other = cases(first), cases(second)
     fresh = [name for name in other if name not in one]
     if not fresh:
         return []
-    return sorted({_stem(name, fresh) for name in one if name not in other} - {""})
+    gone = (name for name in one if name not in other and place_of(name) in places)
+    return sorted({_stem(name, fresh) for name in gone} - {""})
 
 
-def may_be_unstable(before: Results, after: Results) -> bool:
-    """Whether some names went and others came."""
+def may_be_unstable(before: Results, after: Results) -> set[str]:
+    """The files from which names went, if others came."""
     old, new = cases(before).keys(), cases(r for r in after if r.origin == "project").keys()
-    return bool(old - new and new - old)
+    return set(map(place_of, old - new)) if new - old else set()
 
 
 def renamed(

@@ -10,9 +10,10 @@ from coordinator.checks.checker import Checker
 from coordinator.checks.coverage import changed_code, with_coverage
 from coordinator.checks.evidence import weigh
 from coordinator.checks.experiments import Experiments
-from coordinator.checks.failures import runs_tests
+from coordinator.checks.failures import leaves_nothing, runs_tests
 from coordinator.checks.risk.rules import RiskRules, risk_of
-from coordinator.checks.run import CheckRun
+from coordinator.checks.run import Check, CheckRun
+from coordinator.checks.runners.base import Skip
 from coordinator.checks.unstable_names import may_be_unstable, renamed, unstable_stems
 from coordinator.domain.evidence import Changed, CheckResult, Evidence, Risk, broke, cases, failing
 from coordinator.domain.record import Tier
@@ -146,7 +147,7 @@ async def _comparable(
 ) -> list[CheckResult]:
     """The base's results, with tests whose names vary named as they are in `after`.
 
-    The base is run a second time only when names differ, so most projects never pay for it.
+    To tell which those are, the base's files in which names differ are run a second time.
     """
     base, trusted, history = change.base, change.trusted_at_base, checker.history
     before = await checker.results_at(base, trusted)
@@ -154,14 +155,16 @@ async def _comparable(
     if is_broken and not any(each.carried for each in after):  # its passes may be old ones
         before = await checker.whole_at(base, trusted, log)
     known = renamed(before, after, history.unstable_names)
-    if base in history.unstable_names or not may_be_unstable(known, after):
-        return known
-    if is_broken:  # it fails in any case
+    if is_broken or not (places := may_be_unstable(known, after)):  # broken, it fails in any case
         return known
     log.line(Mark.NOTICE, "Checking the base again, to see which tests' names vary by themselves.")
-    run = CheckRun(base, trusted, checker.commands(), tuple(failing(before)), fresh=True)
-    again = await checker.machine.run(run, log)
-    history.keep_unstable(base, unstable_stems(before, again.results))
+    checks = tuple(Check(each.command) for each in before if not leaves_nothing(each))
+    skip = {each.command: Skip.all_but(places, cases([each])) for each in before}
+    # With no rerun it is another run than the base's, and so gets no result of that one.
+    again = await checker.machine.run(CheckRun(base, trusted, checks, rerun=False, skip=skip), log)
+    earlier = set(history.unstable_names.get(base, ()))
+    if stems := set(unstable_stems(before, again.results, places)) - earlier:
+        history.keep_unstable(base, sorted(earlier | stems))
     return renamed(before, after, history.unstable_names)
 
 

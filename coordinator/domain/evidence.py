@@ -124,6 +124,11 @@ def cases(results: Iterable[CheckResult], *outcomes: str) -> dict[str, CaseResul
     return {name: case for name, case in found.items() if not outcomes or case.outcome in outcomes}
 
 
+def place_of(test: str) -> str:
+    """Its file, or in Go its folder."""
+    return test.partition("::")[0]
+
+
 def succeeded(result: CheckResult) -> bool:
     return result.exit_code == 0 and not result.timed_out and not cases([result], "failed")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from coordinator.checks.evidence import weigh
-from coordinator.checks.unstable_names import renamed, unstable_stems
+from coordinator.checks.unstable_names import may_be_unstable, renamed, unstable_stems
 from coordinator.domain.evidence import CaseResult, CheckResult
 
 
@@ -11,7 +11,8 @@ def ran(*names, outcome="passed"):
 
 
 def labels(first, second, after):
-    return weigh(renamed(first, after, {"base": unstable_stems(first, second)}), after).labels
+    stems = unstable_stems(first, second, may_be_unstable(first, after))
+    return weigh(renamed(first, after, {"base": stems}), after).labels
 
 
 @pytest.mark.parametrize(

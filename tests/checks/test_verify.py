@@ -1,12 +1,14 @@
 """A commit's evidence and risk, with no session."""
 
+import re
+
 import pytest
 
 from coordinator.checks.checker import temporary_checker
 from coordinator.checks.code_lines import same_code
 from coordinator.checks.coverage import was_exercised
 from coordinator.checks.risk.check_scripts import CheckScripts
-from coordinator.checks.verify import Change, verify, verify_whole
+from coordinator.checks.verify import Change, verify, verify_together, verify_whole
 from coordinator.domain.evidence import CheckResult
 from coordinator.domain.settings import Settings
 from coordinator.journal.logs import UNLOGGED, Log
@@ -252,6 +254,21 @@ async def test_what_a_floor_says_of_part_of_the_tests_is_no_new_complaint(projec
         assert (await checker.results_at(base))[0].carried
         change = Change(base, commit, base, affected_only=True)
         assert (await verify(checker, change, UNLOGGED)).evidence.passed
+
+
+async def test_a_renamed_test_has_only_its_own_file_run_again_on_the_base_and_only_once(project):
+    files = {"test_a.py": "def test_old(): 0\n", "test_b.py": "def test_other(): 0\n"}
+    base = project.repo.commit(files)
+    commit = project.repo.commit({"test_a.py": "def test_new(): 0\n"})
+    log = Log(project.repo.path.parent / "log", str)
+    repository, settings = Repository(locate(project.repo.path)), Settings(check=[PYTEST])
+    async with temporary_checker(repository, settings, base) as checker:
+        change = Change(base, commit, base)
+        evidence, _, _ = await verify_together(checker, change, log)
+        await verify_whole(checker, change, log)
+
+    assert evidence.labelled("removed") == ["test_a.py::test_old"]
+    assert re.findall(r"(\d) passed in", log.path.read_text()) == ["2", "1"]
 
 
 async def test_the_base_of_a_trusted_commit_is_set_up_with_the_network_too(project):

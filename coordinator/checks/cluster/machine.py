@@ -55,7 +55,7 @@ class ClusterMachine:
             return await self._on_one(run, log)
         workers = await self._cluster.ask_all(worker.fingerprint, self._config(run))
         key = [await blocking(cache.key, run), sorted(set(workers))]
-        if workers and not run.fresh and (saved := await blocking(cache.get, key, run)):
+        if workers and (saved := await blocking(cache.get, key, run)):
             log.line(Mark.NOTICE, REUSED)
             return saved
         known = await blocking(cache.known, run)

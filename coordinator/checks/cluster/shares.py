@@ -8,8 +8,7 @@ from coordinator.checks.failures import is_under_floor, leaves_nothing
 from coordinator.checks.known_runs import KnownRun
 from coordinator.checks.run import Checked, CheckRun
 from coordinator.checks.runners.base import Skip
-from coordinator.checks.selection.affected import place_of
-from coordinator.domain.evidence import CheckResult, broke, cases, newly_fails
+from coordinator.domain.evidence import CheckResult, broke, cases, newly_fails, place_of
 
 SHORTEST_SHARE = 5.0  # seconds
 

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from coordinator.checks import probes
 from coordinator.checks.runners.hits import Hits
-from coordinator.domain.evidence import CaseResult, Changed
+from coordinator.domain.evidence import CaseResult, Changed, place_of
 from coordinator.domain.text import well_formed, without_colour
 
 PROBES = Path(probes.__file__).parent
@@ -39,6 +39,11 @@ class Skip:
 
     tests: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # those that hold no others, and so need not be loaded
+
+    @classmethod
+    def all_but(cls, files: Collection[str], tests: Iterable[str]) -> "Skip":
+        others = sorted(name for name in tests if place_of(name) not in files)
+        return cls(tuple(others), tuple(sorted(set(map(place_of, others)))))
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from coordinator.checks.failures import is_under_floor
 from coordinator.checks.known_runs import KnownRun
 from coordinator.checks.run import Checked, CheckRun, Machine
 from coordinator.checks.runners.base import Skip
-from coordinator.checks.selection.affected import place_of, unaffected
+from coordinator.checks.selection.affected import unaffected
 from coordinator.checks.selection.python_change import Unbounded
-from coordinator.domain.evidence import CheckResult, broke, cases
+from coordinator.domain.evidence import CheckResult, broke, cases, place_of
 from coordinator.journal.logs import UNLOGGED, Log, Mark
 from coordinator.workspace.git.command import GitError
 from coordinator.workspace.git.repository import Repository

@@ -1,14 +1,17 @@
 """Which tests a change can affect, by the record of what each one touched."""
 
+import json
 import re
+import tomllib
 from array import array
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from coordinator.checks.probes.python.check_probe.marks import ANY_DATA, ANYTHING, EVERYONE, slot
 from coordinator.checks.runners.base import Touched
 from coordinator.checks.selection.python_change import PythonChange, Unbounded
+from coordinator.domain.evidence import place_of
 from coordinator.domain.languages import language_of
 from coordinator.domain.patches.file_kinds import is_inert, is_manifest, is_test_path
 from coordinator.workspace.git import trees
@@ -16,7 +19,7 @@ from coordinator.workspace.git.repository import Repository
 
 # No probe sees all the ways in which these reach a test.
 _CONFIGURES_TESTS = re.compile(
-    r"(?:^|/)(?:\.?pytest\.\w+|tox\.ini|noxfile\.py|\w+customize\.py|\.(?:mocha|babel|swc)rc[^/]*"
+    r"(?:^|/)(?:\.?pytest\.\w+|\w+customize\.py|\.(?:mocha|babel|swc)rc[^/]*"
     r"|\.env[^/]*|[tj]sconfig[^/]*|[^/]*(?:\.config|\.workspace|[sS]etup[\w-]*)\.[cm]?[jt]s"
     r"|__mocks__/.+)$"
 )
@@ -25,7 +28,8 @@ _FOR_OTHER_TOOLS = re.compile(
     r"|gitlab-ci|eslint|prettier|ruff|flake8|mypy|pylintrc|biome|renovate|codecov)[^/]*(?<!\.py)$"
     r"|\.pyi$"
 )
-_VERSION = re.compile(r'[+-](?:version =| {2}"version":)')
+_STARTS_TESTS = ("tox.ini", "noxfile.py")  # their readers are Python, and so would be seen
+_LINTERS = ("black", "codespell", "isort", "mypy", "pylint", "pyright", "ruff", "towncrier", "ty")
 _CACHING_METHOD = re.compile(r"cache .*::\w+\.")
 _CONSTRUCTORS = (".__call__", ".__new__", ".__init__")
 _BUNDLERS_GLOBS = ("import.meta.glob", "require.context")
@@ -41,11 +45,6 @@ def unaffected(
         change.add_since(old)
     change.follow()
     return change.unaffected()
-
-
-def place_of(test: str) -> str:
-    """Its file, or in Go its folder."""
-    return test.partition("::")[0]
 
 
 class _Change:
@@ -65,12 +64,12 @@ class _Change:
         self._loads_javascript = bool(loaded)
         self._built = [path for path in loaded if path not in self._files]
         self._slots: set[int] = set()
-        self._bumped: set[str] = set()  # manifests with nothing new but their version
+        self._bumped: set[str] = set()  # manifests with nothing new but a version or a lint rule
         self._owners: set[str] = set()  # imports, fixtures, caches and files that it has reached
 
     def add_since(self, old: str) -> None:
         changed = self._repository.changed(old, self._commit)
-        bumped = {path for path in changed if self._only_bumps_version(path, old)}
+        bumped = {path for path in changed if self._is_same_for_tests(path, old)}
         self._bumped |= bumped
         self._slots.update(map(slot, bumped))
         paths = [path for path in changed if path not in bumped]
@@ -149,9 +148,12 @@ class _Change:
         return _slots(self._touched.get(test, b""))
 
     def _add(self, path: str, is_new: bool) -> None:
+        is_starter = basename(path) in _STARTS_TESTS
+        if is_starter and not (is_new or self._is_seen(path)):
+            return
         is_for_others = is_inert(path) or bool(_FOR_OTHER_TOOLS.search(path))
         if not is_for_others:
-            if is_manifest(path) or _CONFIGURES_TESTS.search(path):
+            if is_starter or is_manifest(path) or _CONFIGURES_TESTS.search(path):
                 raise Unbounded(f"{path} bears on every test")
             self._slots.update(map(slot, [ANYTHING] + [ANY_DATA] * (not path.endswith(".py"))))
             if not is_test_path(path):  # nothing says which sources a build was made from
@@ -170,10 +172,12 @@ class _Change:
         elif not (is_new or is_for_others or self._is_seen(name) or self._would_be_seen(path)):
             raise Unbounded(f"no test was seen to read {path}, so any may")
 
-    def _only_bumps_version(self, path: str, old: str) -> bool:
-        if path.rpartition("/")[2] not in ("pyproject.toml", "package.json"):
+    def _is_same_for_tests(self, path: str, old: str) -> bool:
+        if basename(path) not in ("pyproject.toml", "package.json"):
             return False
-        return all(map(_VERSION.match, self._repository.changed_lines(old, self._commit, path)))
+        texts = (self._repository.read(each, [path]).get(path) for each in (old, self._commit))
+        was, now = (_for_tests(path, text) for text in texts)
+        return was is not None and was == now
 
     def _is_seen(self, path: str) -> bool:
         return any(name in self._touched for name in (path, f"import {path}", f"file {path}"))
@@ -187,6 +191,19 @@ class _Change:
             each in self._files and language_of(each) == language and not is_test_path(each)
             for each in loaded
         )
+
+
+def _for_tests(path: str, text: bytes | None) -> str | None:
+    """A manifest without its version and its linters' settings. None if it cannot be read."""
+    parse = tomllib.loads if path.endswith(".toml") else json.loads
+    try:
+        manifest = parse((text or b"?").decode())
+        manifest.get("project", manifest).pop("version", None)
+        for name in _LINTERS:
+            manifest.get("tool", {}).pop(name, None)
+    except (ValueError, AttributeError, TypeError):
+        return None
+    return repr(manifest)  # the order of a package's exports matters
 
 
 def _slots(marks: bytes) -> Sequence[int]:

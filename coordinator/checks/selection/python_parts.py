@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from coordinator.checks.probes.python.check_probe.marks import functions_in, receiver
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_PLAIN = {"classmethod", "staticmethod", "property"}  # another decorator may read the docstring
 _NO_FIELDS = (*_FUNCTIONS, ast.Pass)
 _NAME_AS_TEXT = re.compile(r"(?:[\w.]+[.:])?(\w+)")  # for getattr, or mock.patch
 _NEVER_ON_IMPORT = re.compile(r"(?:\w+\.)?TYPE_CHECKING|__name__ == '__main__'")
@@ -143,7 +144,7 @@ def parse(source: bytes, packages: frozenset[str]) -> Module:
 
     parts = []
     for name, function in reversed(list(functions_in(tree))):  # the innermost first
-        if not function.decorator_list:  # a decorator may read the docstring
+        if _PLAIN.issuperset(map(ast.unparse, function.decorator_list)):
             function.body = _without_prose(function.body)
         parts.append(part(function, name))
         function.body = []

@@ -1,9 +1,9 @@
 import pytest
 
 from coordinator.checks.runners.base import Skip
-from coordinator.checks.selection.affected import place_of, unaffected
+from coordinator.checks.selection.affected import unaffected
 from coordinator.checks.selection.python_change import Unbounded
-from coordinator.domain.evidence import cases
+from coordinator.domain.evidence import cases, place_of
 from coordinator.workspace.git.locate import locate
 from coordinator.workspace.git.repository import Repository
 

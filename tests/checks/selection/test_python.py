@@ -54,16 +54,22 @@ class Cart:
     def room(self):
         return 1
 
+    @classmethod
+    def new(cls):
+        '''Is empty.'''
+        return cls()
+
 class Bag(Cart):
     pass
 
 def room():
-    return Bag().room()
+    return Bag.new().room()
 """,
     "shop/unused.py": "def nobody():\n    return 0\n",
     "tool.py": "from shop.cart import in_child\nprint(in_child() + 0)\n",
     "data/fee.txt": "6\n",
     "unread.csv": "1\n",
+    "noxfile.py": "import nox\n",
     "shop/cart.pyi": "NAMES: list\n",
     "README.md": "A shop.\n",
     "tests/conftest.py": """
@@ -139,6 +145,10 @@ CHANGES = {
     ("README.md", "shop", "store"): "",
     ("pyproject.toml", "['.']", "['.', 'src']"): "all",
     ("pyproject.toml", "'1'", "'2'"): "",
+    ("pyproject.toml", "[tool.", "[tool.ruff]\nline-length = 9\n[tool."): "",
+    ("pyproject.toml", "[tool.", "[tool"): "all",
+    ("noxfile.py", "nox", "nox, os"): "",
+    ("shop/cart.py", "Is empty.", "Holds nothing."): "",
     ("tests/conftest.py", "return 1", "return 2"): "shared",
     ("tests/conftest.py", "@pytest.fixture\n", "@pytest.fixture(autouse=True)\n"): "all",
     ("tests/test_far.py", "assert rate()", "assert rate() == 7"): "rate",

@@ -20,7 +20,7 @@ from typing import Any
 from .marks import SAVED_CODE, functions_in, receiver, slot
 from .report import FOLDER
 
-_COMPILED_FURTHER = re.compile(rb"\b(?:numba|triton|n?jit)\b")  # those would trip over a mark
+_COMPILED_FURTHER = re.compile(rb"\b(?:numba|triton|n?jit(?![\w-]))\b")  # they trip over a mark
 _CACHES = re.compile(r"cache(?!d_prop)|memo|once|lazy|singleton")
 _OWN_FILES = ("loader.py", "marks.py", "record.py")
 _OWN_SOURCE = b"".join(Path(__file__).with_name(name).read_bytes() for name in _OWN_FILES)
@@ -109,7 +109,8 @@ def _fills_a_cache(function: Any, shared: set[str]) -> bool:
     """By a decorator, or by storing something that outlives the call."""
     decorators = " ".join(map(ast.dump, function.decorator_list))
     stores = any(isinstance(each, ast.Global) for each in function.body) or any(
-        _root(target) in shared or _CACHES.search(ast.dump(target))
+        _root(target) in shared
+        or (function.name != "__init__" and _CACHES.search(ast.dump(target)))
         for each in _statements(function)
         for target in _targets(each)
         if isinstance(target, (ast.Attribute, ast.Subscript))
