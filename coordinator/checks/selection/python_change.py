@@ -43,7 +43,7 @@ class PythonChange:
 
         `made` has the marks of the classes whose instances were seen.
         """
-        self._imported, self._made = set(imported), made
+        self._imported, self._made = set(imported), set(made)
         self._repository, self._commit, self._tests = repository, commit, tests
         folders = (part for path in paths if path.endswith(".py") for part in path[:-3].split("/"))
         self._packages = frozenset(folders) - sys.stdlib_module_names
@@ -79,12 +79,8 @@ class PythonChange:
         self._gone |= old_names - new.names
         if after is None:
             self._load_importers_of(path)
-        for name, was in old.classes.items():
-            now = new.classes.get(name, was)
-            fields = {field for field, _ in was.fields.items() ^ now.fields.items()}
-            self._fields |= fields | now.fields_using(fields)
-            if (was.bases, was.decorators) != (now.bases, now.decorators):  # any field may differ
-                self._made.discard(f"made {path}::{name}")
+        for name, each in old.classes.items():
+            self._compare_class(f"made {path}::{name}", each, new.classes.get(name, each))
         for part in set(old.parts) ^ set(new.parts):
             if not part.function:
                 self._load(path)
@@ -100,6 +96,12 @@ class PythonChange:
                 continue
             if not (was and now):
                 (self._methods if owner else self._names).add((path, part.function))
+
+    def _compare_class(self, mark: str, was: Part, now: Part) -> None:
+        fields = {field for field, _ in was.fields.items() ^ now.fields.items()}
+        self._fields |= fields | now.fields_using(fields)
+        if (was.bases, was.decorators) != (now.bases, now.decorators):  # any field may differ
+            self._made.discard(mark)
 
     def _is_made(self, path: str, name: str) -> bool:
         return f"made {path}::{name}" in self._made and name not in self._gone

@@ -9,7 +9,7 @@ import ast
 import marshal
 import re
 import sys
-from _imp import _fix_co_filename
+from _imp import _fix_co_filename  # type: ignore[attr-defined]
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
@@ -108,9 +108,9 @@ def _add_marks(tree: ast.Module, path: str, record: Any) -> None:
 def _fills_a_cache(function: Any, shared: set[str]) -> bool:
     """By a decorator, or by storing something that outlives the call."""
     decorators = " ".join(map(ast.dump, function.decorator_list))
+    is_constructor = function.name == "__init__"  # it only makes the empty cache
     stores = any(isinstance(each, ast.Global) for each in function.body) or any(
-        _root(target) in shared
-        or (function.name != "__init__" and _CACHES.search(ast.dump(target)))
+        _root(target) in shared or (not is_constructor and _CACHES.search(ast.dump(target)))
         for each in _statements(function)
         for target in _targets(each)
         if isinstance(target, (ast.Attribute, ast.Subscript))
