@@ -89,7 +89,7 @@ async def replay(project: Project, commits: list[str], faults: int) -> list[Figu
         if "{files}" not in project.peer:
             project.shell(commits[0], project.peer)  # it records too
         ours, theirs = [], []
-        for base, commit in pairwise(commits):
+        for base, commit in pairwise(commits[:-1]):  # the last has just had its checks
             began = time.monotonic()
             found = await verify(checker, Change(base, commit, commit, affected_only=True), log)
             ours.append(time.monotonic() - began)
@@ -159,7 +159,7 @@ def main(
     if repository.uncommitted():
         raise typer.BadParameter(f"{checkout} has uncommitted files.")
     start = repository.branch() or str(repository.resolve("HEAD"))
-    history = repository.git.text("rev-list", "--first-parent", f"-{commits + 1}", "HEAD").split()
+    history = repository.git.text("rev-list", "--first-parent", f"-{commits + 2}", "HEAD").split()
     project = Project(repository, check, peer)
     with TemporaryDirectory(dir=Path.home(), ignore_cleanup_errors=True) as state:
         os.environ["COORDINATOR_HOME"] = state
