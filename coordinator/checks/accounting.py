@@ -24,7 +24,8 @@ _NOT_THE_PROJECTS = re.compile(
     r"|vendor(?:ed)?|third[_-]?party|node_modules|dist|[^/]*\{\{[^/]*)/"
 )
 _DOCUMENT = re.compile(
-    r"\.(?:json[cl5]?|ya?ml|toml|ini|cfg|xml|txt|in|lock|html?|csv|snap|log|sql|map|d\.ts)$"
+    r"\.(?:json[cl5]?|ya?ml|toml|ini|cfg|xml|txt|in|lock|html?|csv|snap|log|sql|map|d\.ts"
+    r"|out(?:put)?|golden|expected)$"
 )
 # How a test starts, in the languages in which a helper may be named like one.
 _HOLDS_A_TEST = {

@@ -77,6 +77,7 @@ def test_helpers_fixtures_and_data_are_no_tests():
         "tests/fixtures/app/test_a.py": PYTHON,
         "src/test-utils.ts": "export const render = () => /a/.test('a')\n",
         "test/render.ts": "/**\n * it('shows', () => render())\n */\n",
+        "tests/lexed/test_ada.adb.output": "'Assert' Name\n",
         "test_data.json": '{"test": 1}',
         "requirements/tests.in": "pytest\ntest-helpers\n",
         "scripts/test.sh": "pytest\n",
