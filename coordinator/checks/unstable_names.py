@@ -12,7 +12,8 @@ Results = Sequence[CheckResult]
 def unstable_stems(first: Results, second: Results, places: Collection[str]) -> list[str]:
     """Given two runs of one commit, how each name in these files begins that only one has."""
     one, other = cases(first), cases(second)
-    fresh = [name for name in other if name not in one]
+    # A file that does not load apart from the others is reported under its own name.
+    fresh = [name for name in other if name not in one and name not in places]
     if not fresh:
         return []
     gone = (name for name in one if name not in other and place_of(name) in places)

@@ -5,8 +5,8 @@ from coordinator.checks.unstable_names import may_be_unstable, renamed, unstable
 from coordinator.domain.evidence import CaseResult, CheckResult
 
 
-def ran(*names, outcome="passed"):
-    tests = [CaseResult(name=f"t2.py::{name}", outcome=outcome) for name in names]
+def ran(*names, outcome="passed", file="t2.py"):
+    tests = [CaseResult(name=f"{file}::{name}", outcome=outcome) for name in names]
     return [CheckResult(command="test", exit_code=0, tests=tests)]
 
 
@@ -26,6 +26,14 @@ def labels(first, second, after):
 )
 def test_a_name_that_differs_between_two_runs_of_the_base_is_the_same_test(names):
     assert labels(*(ran("steady", name) for name in names)) == {}
+
+
+def test_a_file_that_does_not_load_by_itself_hides_no_removal():
+    unloaded = [CaseResult(name="a.py", outcome="failed")]
+    second = [CheckResult(command="test", exit_code=1, tests=unloaded)]
+
+    found = labels(ran("old", file="a.py"), second, ran("new", file="a.py"))
+    assert found == {"a.py::new": "new", "a.py::old": "removed"}
 
 
 def test_an_unstable_test_that_already_failed_is_not_broken_by_the_patch():
