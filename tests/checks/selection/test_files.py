@@ -26,7 +26,7 @@ CHANGES = {
     ("src/cart.js", "3", "4"): "cart child",
     ("src/unused.js", "0", "1"): "child",
     ("fee.txt", "6", "7"): "child data",
-    ("package.json", "{", "{ "): "all",
+    ("package.json", "{", '{"main": "a.js", '): "all",
     ("test/tax.test.js", "tax()", "tax(1)"): "child tax",
     ("README.md", "", "A shop."): "",
     ("src/rate.js", "7", "8"): "child rate tax",
@@ -54,7 +54,7 @@ async def test_a_change_affects_the_test_files_that_load_or_read_it(recorded, ru
     head = "import { it } from 'node:test'\n" * ("--test" in command)
     files = {path: head * path.startswith("test/") + text for path, text in SHOP.items()}
     files = {path: text if has_modules else as_commonjs(text) for path, text in files.items()}
-    files["package.json"] = '{"type": "module"}' if has_modules else "{}"
+    files["package.json"] = '{"type": "module"}' if has_modules else '{"private": true}'
     await recorded.run(files, f'PATH="$PWD/node_modules/.bin:$PATH" {command}')
 
     assert {change: recorded.affected(*change) for change in CHANGES} == CHANGES
