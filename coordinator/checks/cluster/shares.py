@@ -69,5 +69,4 @@ def _skips(known: KnownRun, count: int) -> list[Skip]:
     shares: list[list[str]] = [[] for _ in range(count)]
     for names in sorted(files, key=len, reverse=True):
         min(shares, key=len).extend(names)
-    others = (sorted(set(tests).difference(share)) for share in shares)
-    return [Skip(tuple(names), tuple(sorted(set(map(place_of, names))))) for names in others]
+    return [Skip.all_but(set(map(place_of, share)), tests) for share in shares]
