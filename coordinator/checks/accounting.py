@@ -29,7 +29,7 @@ _DOCUMENT = re.compile(
 )
 # How a test starts, in the languages in which a helper may be named like one.
 _HOLDS_A_TEST = {
-    "Python": r"^[ \t]*(?:async )?def test(?!.*-> *(?!None)\w)",  # a test gives no result
+    "Python": r"^[ \t]*(?:async )?def test(?!.*-> *bool:)",  # that one is a predicate
     "JavaScript": r"^(?![ \t]*(?:\*|//)).*?"  # not an example in a comment
     r"(?<![\w.`-])(?:it|test|tape?|describe|suite|Scenario|(?:t|tap|Deno)\.test)"
     r"(?:\.(?!extend|use)\w+)*\s*[(`]",

@@ -18,6 +18,7 @@ def unrun(files, outcomes):
         ("tests/test_b.py", PYTHON),
         ("app/tests.py", PYTHON),
         ("app/tests.py", "def test_a() -> None: ...\n"),
+        ("app/tests.py", "def test_a() -> Iterator[None]: ...\n"),
         ("tests/TillTest.php", "<?php class TillTest { function testTotal() {} }"),
         ("cypress/e2e/home.cy.ts", JS),
         ("test/till.js", JS),
