@@ -245,7 +245,7 @@ def masked(record: R, masker: Masker) -> R:
             case Record():
                 marks = _marks(type(value))
                 fields = {k: walk(item, spared or marks[k]) for k, item in vars(value).items()}
-                return value.model_copy(update=fields)
+                return value if fields == vars(value) else value.model_copy(update=fields)
             case _ if type(value) in (list, tuple, set, frozenset):
                 return type(value)(walk(item, spared) for item in value)
         return value

@@ -8,9 +8,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from posixpath import basename, dirname
 
-from coordinator.checks.probes.python.check_probe.marks import ANY_DATA, ANYTHING, EVERYONE, slot
+from coordinator.checks.probes.python.check_probe.marks import (
+    ANY_DATA,
+    ANYTHING,
+    EVERYONE,
+    MADE,
+    USED,
+    slot,
+)
 from coordinator.checks.runners.base import Touched
 from coordinator.checks.selection.python_change import PythonChange, Unbounded
+from coordinator.checks.selection.python_classes import Classes
 from coordinator.domain.evidence import place_of
 from coordinator.domain.languages import language_of
 from coordinator.domain.patches.file_kinds import is_inert, is_manifest, is_test_path
@@ -56,9 +64,9 @@ class _Change:
         self._files = repository.files(commit)
         owners = (owner.removeprefix("import ") for owner in touched if owner.startswith("import "))
         self._modules = {path for path in owners if path.endswith(".py")}
-        self._made = {owner for owner in touched if owner.startswith("made ")}
+        self._made = {owner for owner in touched if owner.startswith(MADE)}
         self._python = PythonChange(
-            repository, commit, self._files, self._places, self._modules, self._made
+            repository, commit, self._files, self._places, self._modules, Classes(self._made)
         )
         loaded = [owner for owner in touched if language_of(owner) == "JavaScript"]
         self._loads_javascript = bool(loaded)
@@ -94,7 +102,7 @@ class _Change:
         left = {o: set(_slots(marks)) for o, marks in self._touched.items() if o not in names}
         read_by_the_runner = map(slot, self._places | self._bumped)
         left.get(EVERYONE, set()).difference_update(read_by_the_runner)
-        used = {slot(name.replace("made", "used", 1)) for name in self._made}
+        used = {slot(name.replace(MADE, USED, 1)) for name in self._made}
         made = set(map(slot, self._made))
         for owner in filter(_CACHING_METHOD.match, left):  # each subclass has its own results
             left[owner] -= used

@@ -1,8 +1,7 @@
 """Which functions a change to Python code reaches.
 
 The record says who runs a function. Nobody runs a constant, a class or an import, so a change to
-one is followed by its name, to the functions that mention it. The record also says who makes a
-class's instances, which is how one is followed that is looked up in a table of names.
+one is followed by its name, to the functions that mention it.
 """
 
 import re
@@ -11,6 +10,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from coordinator.checks.selection.python_classes import Classes, new_registration
 from coordinator.checks.selection.python_parts import Module, Part, parse
 from coordinator.domain.patches.file_kinds import is_test_path
 from coordinator.workspace.git import trees
@@ -18,7 +18,6 @@ from coordinator.workspace.git.repository import Repository
 
 MOST_MODULES = 400  # a name that reaches further is not worth following
 
-_NOTHING = Part("")
 _SEES_SUBCLASSES = ("__subclasses__", "__init_subclass__")
 _FIXTURE = re.compile(r"fixture\b(?:.*\bname='(\w+)')?")
 
@@ -37,13 +36,10 @@ class PythonChange:
         paths: Collection[str],
         tests: Collection[str],
         imported: Collection[str],
-        made: Collection[str],
+        classes: Classes,
     ) -> None:
-        """Of the commit's `paths`, some hold `tests`, and some were `imported` by those.
-
-        `made` has the marks of the classes whose instances were seen.
-        """
-        self._imported, self._made = set(imported), set(made)
+        """Of the commit's `paths`, some hold `tests`, and some were `imported` by those."""
+        self._imported, self._classes = set(imported), classes
         self._repository, self._commit, self._tests = repository, commit, tests
         folders = (part for path in paths if path.endswith(".py") for part in path[:-3].split("/"))
         self._packages = frozenset(folders) - sys.stdlib_module_names
@@ -55,8 +51,6 @@ class PythonChange:
         self._followed: set[tuple[str, str]] = set()
         self._must_be_used: set[tuple[str, str]] = set()
         self._methods: set[tuple[str, str]] = set()  # added or removed, and yet to be followed
-        self._fields: set[str] = set()  # changed in a class, and yet to be followed
-        self._traced: set[str] = set()  # changed classes whose makers are known
         self._gone: set[str] = set()  # whoever still imports one of these names does not load
         self.marks: set[str] = set()  # a test that has set one of these is affected
         self.files: set[str] = set()  # so is every test in these
@@ -69,8 +63,10 @@ class PythonChange:
         self._imported.add(path)
         old, new = self._parse(path, before or b""), self._parse(path, after or b"")
         self._modules[path] = new
-        if not is_test_path(path):
-            self._require_same_registrations(path, old, new, is_new=before is None)
+        if not is_test_path(path) and (
+            why := new_registration(path, old, new, before is None, lambda: self._sees_subclasses)
+        ):
+            raise Unbounded(why)
         if before is None and not _is_conftest(path):
             return  # what uses it has changed too
         if path in self._tests and not is_test_path(path):  # doctests
@@ -79,8 +75,7 @@ class PythonChange:
         self._gone |= old_names - new.names
         if after is None:
             self._load_importers_of(path)
-        for name, each in old.classes.items():
-            self._compare_class(f"made {path}::{name}", each, new.classes.get(name, each))
+        self._classes.compare(path, old, new)
         for part in set(old.parts) ^ set(new.parts):
             if not part.function:
                 self._load(path)
@@ -96,31 +91,6 @@ class PythonChange:
                 continue
             if not (was and now):
                 (self._methods if owner else self._names).add((path, part.function))
-
-    def _compare_class(self, mark: str, was: Part, now: Part) -> None:
-        fields = {field for field, _ in was.fields.items() ^ now.fields.items()}
-        self._fields |= fields | now.fields_using(fields)
-        if (was.bases, was.decorators) != (now.bases, now.decorators):  # any field may differ
-            self._made.discard(mark)
-
-    def _is_made(self, path: str, name: str) -> bool:
-        return f"made {path}::{name}" in self._made and name not in self._gone
-
-    def _require_same_registrations(
-        self, path: str, old: Module, new: Module, is_new: bool
-    ) -> None:
-        """A decorator or a base class of the project's may put things where anyone finds them."""
-        own = new.imported if is_new else old.own_names | new.own_names
-        before, after = old.functions | old.classes, new.functions | new.classes
-        owners = {"", *(old.classes.keys() & new.classes.keys())}
-        for name in before.keys() | after.keys():
-            was, now = before.get(name, _NOTHING), after.get(name, _NOTHING)
-            if name.rpartition(".")[0] not in owners:
-                continue  # it comes and goes with what holds it
-            if _roots(set(was.decorators) ^ set(now.decorators)) & own:
-                raise Unbounded(f"{path} registers {name} in another way")
-            if _roots(set(was.bases) ^ set(now.bases)) & own and self._sees_subclasses:
-                raise Unbounded(f"the base of {name} in {path} may keep a list of its subclasses")
 
     @cached_property
     def _sees_subclasses(self) -> bool:
@@ -154,9 +124,11 @@ class PythonChange:
     def cached(self, path: str, function: str) -> None:
         """Changed code filled this function's cache, and its later callers get the result."""
         self.marks.add(f"{path}::{function}")
-        (self._methods if "." in function else self._names).add((path, function))
         if part := self._read([path])[path].functions.get(function):
             self._names.update((path, name) for name in part.binds)
+        # Python calls a special method each time, and unless it is wrapped that sets its mark.
+        if not (part and function.endswith("__") and not part.decorators):
+            (self._methods if "." in function else self._names).add((path, function))
 
     def follow(self) -> None:
         while (self._names | self._methods) - self._followed:
@@ -172,8 +144,8 @@ class PythonChange:
                 self._follow_name(path, name, self._loaded({path} | self._borrowers(path, name)))
             for path, name in methods:
                 self._follow_method(path, name, modules)
-            while self._traced and self._fields:  # or else the names have led to their readers
-                self._follow_field(self._fields.pop())
+            while self._classes.traced and self._classes.fields:  # or names have led to the readers
+                self._follow_field(self._classes.fields.pop())
 
     def _borrowers(self, path: str, name: str) -> set[str]:
         """Others can take what a module imports only by naming that module."""
@@ -198,16 +170,15 @@ class PythonChange:
             if name in (part.uses if other == path else part.borrows)
             if (other, part) not in self._reached or part.function or name not in part.binds
         ]
-        if is_made := self._is_made(path, name):
-            self.marks.update(f"{how} {path}::{name}" for how in ("made", "used"))
-            self._traced.add(name)
-        if is_made or name in self._traced & self._modules[path].imported:
+        makers = set() if name in self._gone else self._classes.trace(path, name)
+        self.marks |= makers
+        if is_traced := bool(makers) or name in self._classes.traced & self._modules[path].imported:
             users = [(other, part) for other, part in users if not part.only_quotes(name)]
         elif not users and (path, name) in self._must_be_used:  # so a framework looks it up
             raise Unbounded(f"there is no telling what reads {name} in {path}")
         for other, part in users:
-            self._reach(other, part)
-            self._fields |= part.fields_using([name])
+            self._reach(other, part, is_traced=is_traced and part.is_alias)
+            self._classes.fields |= part.fields_using([name])
             if part.is_import and name in self._gone:
                 self._load(other)
 
@@ -237,7 +208,8 @@ class PythonChange:
             for part in (each for each in classes if each.calls or name.endswith("__")):
                 self._reach(path, part)
 
-    def _reach(self, path: str, part: Part) -> None:
+    def _reach(self, path: str, part: Part, is_traced: bool = False) -> None:
+        """What `is_traced` needs no reader by name, since the record shows who uses it."""
         if (path, part) in self._reached:
             return None
         self._reached.add((path, part))
@@ -249,7 +221,7 @@ class PythonChange:
         module = self._modules[path]
         self._names.update((path, name) for name in part.binds)
         self._imports.update((path, name) for name in part.binds if part.is_import)
-        if not (part.is_import or is_test_path(path)):
+        if not (part.is_import or is_traced or is_test_path(path)):
             kept = (name for name in part.binds & module.names if not name.startswith("_"))
             self._must_be_used.update((path, name) for name in kept)
         for name, method in module.functions.items():
@@ -293,10 +265,6 @@ class PythonChange:
 
 def _parts_of(modules: dict[str, Module]) -> Iterator[tuple[str, Part]]:
     return ((path, part) for path, module in modules.items() for part in module.parts)
-
-
-def _roots(expressions: Collection[str]) -> set[str]:
-    return {re.split(r"\W", text)[0] for text in expressions}
 
 
 def _test_title(part: Part) -> str | None:

@@ -41,6 +41,10 @@ class Part:
     def is_class(self) -> bool:
         return isinstance(self.node, ast.ClassDef)
 
+    @property
+    def is_alias(self) -> bool:
+        return isinstance(self.node, ast.Assign) and isinstance(self.node.value, ast.Name)
+
     @cached_property
     def calls(self) -> bool:
         """Whether it may run other code as its module is imported."""

@@ -282,6 +282,54 @@ def test_base():
     assert {change: recorded.affected("stores.py", *change) for change in changes} == changes
 
 
+async def test_an_old_name_of_a_class_needs_no_reader(recorded):
+    code = "class Pen:\n    ink = 1\n    def __init__(self): ...\nQuill = Pen\nOTHER = Pen\n"
+    tests = """
+import pens
+def test_old():
+    assert vars(pens)['Qu' + 'ill']().ink
+def test_none(): ...
+"""
+    await recorded.run({"pens.py": code, "test_all.py": tests}, PYTEST)
+
+    assert recorded.affected("pens.py", "ink = 1", "ink = 0") == "old"
+    assert recorded.affected("pens.py", "OTHER = Pen", "OTHER = int") == "all"
+
+
+async def test_a_special_method_that_caches_affects_its_callers_and_not_its_whole_class(recorded):
+    code = """
+import functools
+def fee():
+    return 6
+class Lazy:
+    _cache = {}
+    def __getitem__(self, key):
+        if key not in self._cache:
+            self._cache[key] = fee()
+        return self._cache[key]
+    def label(self):
+        return 'lazy'
+class Wrapped:
+    @functools.cache
+    def __call__(self):
+        return fee()
+ONE = Wrapped()
+"""
+    tests = """
+from fees import ONE, Lazy
+def test_first():
+    assert Lazy()['a'] and ONE()
+def test_kept():
+    assert Lazy()['a']
+def test_label():
+    assert Lazy().label()
+def test_wrapped():
+    assert ONE()
+"""
+    await recorded.run({"fees.py": code, "test_all.py": tests}, PYTEST)
+    assert recorded.affected("fees.py", "6", "0") == "first kept wrapped"
+
+
 async def test_recording_a_class_runs_none_of_its_metaclass(recorded):
     watched = """
 READ = []

@@ -95,7 +95,7 @@ def _add_marks(tree: ast.Module, path: str, record: Any) -> None:
         line = min(each.lineno for each in [first, *getattr(first, "decorator_list", ())])
         text = f"{record.MAP}[{slot(f'{path}::{name}')}] = 1"
         if argument := receiver(name, function):
-            text += f"; {record.MADE}({argument})"
+            text += f"; {record.CLASS}({argument})"
         if _fills_a_cache(function, shared):
             text = f"__scope__ = {record.SCOPE}({f'cache {path}::{name}'!r}); {text}"
         # Our names are gone while Python shuts down, and unknown where a function is unpickled.

@@ -11,11 +11,12 @@ if TYPE_CHECKING:
 
     Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-SLOTS = 1 << 17  # names that share a slot only make more tests run
+SLOTS = 1 << 19  # names that share a slot only make more tests run
 
 EVERYONE = ""  # owns what happens before any test
 ANYTHING = "*"  # touched by a child process that no probe can follow
 ANY_DATA = "* but Python"  # touched by one that is no Python
+MADE, USED = "made ", "used "  # before a class: an instance of it, or the class itself
 
 SAVED_CODE = "cache/python"  # in the scratch folder: rewritten modules, by their content
 

@@ -20,11 +20,11 @@ from time import time_ns
 from typing import Any
 
 from . import report
-from .marks import ANY_DATA, ANYTHING, EVERYONE, SLOTS, slot
+from .marks import ANY_DATA, ANYTHING, EVERYONE, MADE, SLOTS, USED, slot
 from .report import FOLDER, WORKTREE
 from .startup import HOME
 
-MAP, SCOPE, MADE = "__check_map__", "__check_scope__", "__check_made__"
+MAP, SCOPE, CLASS = "__check_map__", "__check_scope__", "__check_class__"
 MOST_SCOPES = 200  # calls of one function that caches
 
 _LAUNCHERS = ("python", "pypy", "sh", "bash", "env", "make", "uv", "tox", "nox", "poetry")
@@ -50,7 +50,7 @@ marked_files: set[str] = set()  # their functions mark themselves
 def install() -> None:
     setattr(builtins, MAP, _map)
     setattr(builtins, SCOPE, _Scope)
-    setattr(builtins, MADE, _made)
+    setattr(builtins, CLASS, _made)
     handlers = {
         "open": _opened,
         "sqlite3.connect": _opened,
@@ -112,9 +112,9 @@ def _class_slots(kind: type, is_class: bool) -> list[int]:
         with suppress(Exception):  # it has no file
             module, title = (plain[key].__get__(each) for key in ("__module__", "__name__"))
             if path := own_path(sys.modules[module].__file__):
-                slots.append(slot(f"{'used' if is_class else 'made'} {path}::{title}"))
+                slots.append(slot(f"{USED if is_class else MADE}{path}::{title}"))
                 if each is kind and not is_class:  # its constructor shows every instance
-                    note(f"made {path}::{title}", [])
+                    note(f"{MADE}{path}::{title}", [])
     return slots
 
 
