@@ -40,7 +40,7 @@ PROJECTS = {
         },
     ),
     "cargo": (
-        "cargo test -q --offline",
+        "RUST_TEST_THREADS=2 cargo test -q --offline",  # with one, it names the test that aborts
         {
             "Cargo.toml": '[package]\nname = "shop"\nversion = "1.0.0"\n[lib]\ndoctest = false\n',
             "src/lib.rs": RUST,
