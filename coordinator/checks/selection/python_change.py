@@ -4,6 +4,7 @@ The record says who runs a function. Nobody runs a constant, a class or an impor
 one is followed by its name, to the functions that mention it.
 """
 
+import builtins
 import re
 import sys
 from collections.abc import Collection, Iterator
@@ -11,7 +12,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from coordinator.checks.selection.python_classes import Classes, new_registration
-from coordinator.checks.selection.python_parts import Module, Part, parse
+from coordinator.checks.selection.python_parts import READ_PROSE, Module, Part, parse
 from coordinator.domain.patches.file_kinds import is_test_path
 from coordinator.workspace.git import trees
 from coordinator.workspace.git.repository import Repository
@@ -19,6 +20,7 @@ from coordinator.workspace.git.repository import Repository
 MOST_MODULES = 400  # a name that reaches further is not worth following
 
 _SEES_SUBCLASSES = ("__subclasses__", "__init_subclass__")
+_ONLY_IF_MISSING = ("__getattr__", "__missing__")
 _FIXTURE = re.compile(r"fixture\b(?:.*\bname='(\w+)')?")
 
 
@@ -76,12 +78,15 @@ class PythonChange:
         if after is None:
             self._load_importers_of(path)
         self._classes.compare(path, old, new)
+        self._names.update((path, name) for name in (old.exported - new.exported) & new.names)
+        self._follow_prose(path, old, new)
         for part in set(old.parts) ^ set(new.parts):
             if not part.function:
                 self._load(path)
                 self._follow_if_unused(path, part, old if part in old.parts else new)
                 is_for_pytest = is_test_path(path) and not (part.is_import or part.is_class)
-                if part.binds & old_names or part.acts or is_for_pytest:
+                rebinds = part.binds & old_names or part.binds & vars(builtins).keys()
+                if rebinds or part.acts or is_for_pytest:
                     self._reach(path, part)
                 continue
             self._reach(path, part)
@@ -95,6 +100,21 @@ class PythonChange:
     @cached_property
     def _sees_subclasses(self) -> bool:
         return not self._imported.isdisjoint(self._mentioning(*_SEES_SUBCLASSES))
+
+    @cached_property
+    def _prose_readers(self) -> list[tuple[str, Part]]:
+        modules = self._read(self._imported & self._mentioning("__doc__", *READ_PROSE))
+        return [(path, part) for path, part in _parts_of(modules) if part.reads_prose]
+
+    def _follow_prose(self, path: str, old: Module, new: Module) -> None:
+        """A docstring may be a help text, a message or a doctest."""
+        changed = {name for name, text in old.prose.items() if new.prose.get(name, text) != text}
+        for part in new.parts if "" in changed else ():
+            if "__doc__" in part.uses:
+                self._reach(path, part)
+        for other, part in self._prose_readers if changed and not is_test_path(path) else ():
+            if part.function or part.uses & {name.partition(".")[0] for name in changed}:
+                self._reach(other, part)
 
     def _follow_if_unused(self, path: str, part: Part, module: Module) -> None:
         """An import that its module has no use for is there for others, or for what it does."""
@@ -117,17 +137,23 @@ class PythonChange:
         """Changed code ran as this module was imported, so what it made may differ."""
         if path in self._tests:
             self.files.add(path)
-        for part in self._read([path])[path].parts if path.endswith(".py") else ():
-            if part.calls and not _test_title(part):
+        if not path.endswith(".py"):
+            return
+        module = self._read([path])[path]
+        for part in module.parts:
+            may_run_a_property = not part.function and part.reads_from(module.own_names)
+            if (part.calls or may_run_a_property) and not _test_title(part):
                 self._reach(path, part)
 
     def cached(self, path: str, function: str) -> None:
         """Changed code filled this function's cache, and its later callers get the result."""
         self.marks.add(f"{path}::{function}")
-        if part := self._read([path])[path].functions.get(function):
-            self._names.update((path, name) for name in part.binds)
+        module = self._read([path])[path]
+        if part := module.functions.get(function):  # others may read what it keeps, as a registry
+            self._names.update((path, name) for name in part.binds | (part.fills & module.names))
         # Python calls a special method each time, and unless it is wrapped that sets its mark.
-        if not (part and function.endswith("__") and not part.decorators):
+        is_special = function.endswith("__") and not function.endswith(_ONLY_IF_MISSING)
+        if not (part and is_special and not part.decorators):
             (self._methods if "." in function else self._names).add((path, function))
 
     def follow(self) -> None:

@@ -51,7 +51,19 @@ def new_registration(
             return f"{path} registers {name} in another way"
         if _roots(set(was.bases) ^ set(now.bases)) & own and sees_subclasses():
             return f"the base of {name} in {path} may keep a list of its subclasses"
+    if not is_new and _overloads(old) != _overloads(new):
+        return f"{path} dispatches to its functions in another way"
     return None
+
+
+def _overloads(module: Module) -> set[str]:
+    """Those of `singledispatch` often share one name, and are chosen by their first annotation."""
+    return {
+        f"{decorator} {part.first_annotation}"
+        for part in module.parts
+        for decorator in part.decorators
+        if part.function and re.match(r"[\w.]+\.register\b", decorator)
+    }
 
 
 def _roots(expressions: Collection[str]) -> set[str]:

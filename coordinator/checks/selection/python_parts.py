@@ -7,7 +7,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from coordinator.checks.probes.python.check_probe.marks import functions_in, receiver
+from coordinator.checks.probes.python.check_probe.marks import (
+    functions_in,
+    receiver,
+    root_of,
+    stored_by,
+)
+
+READ_PROSE = ("getdoc", "testmod", "DocTestSuite", "DocTestFinder")
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _PLAIN = {"classmethod", "staticmethod", "property"}  # another decorator may read the docstring
@@ -28,10 +35,17 @@ class Part:
     borrows: frozenset[str] = frozenset()  # names that it may read from the project's other modules
     attributes: frozenset[str] = frozenset()
     of_others: frozenset[str] = frozenset()  # attributes read of what may be any class
+    fills: frozenset[str] = frozenset()  # the names that it puts something into
+    reads_prose: bool = False  # other than to copy it, as a decorator does
 
     @cached_property
     def decorators(self) -> list[str]:
         return list(map(ast.unparse, getattr(self.node, "decorator_list", ())))
+
+    @property
+    def first_annotation(self) -> str:
+        args = self.node.args.args if isinstance(self.node, _FUNCTIONS) else []
+        return next((ast.unparse(each.annotation) for each in args if each.annotation), "")
 
     @property
     def is_import(self) -> bool:
@@ -65,6 +79,11 @@ class Part:
                 found.add(name)
         return found
 
+    def reads_from(self, names: Collection[str]) -> bool:
+        """Whether it reads an attribute of one of these, other than a constant."""
+        reads = (node for node in ast.walk(self.node) if isinstance(node, ast.Attribute))
+        return any(node.attr.islower() and _root(node) in names for node in reads)
+
     def only_quotes(self, name: str) -> bool:
         """As a table does that says where to find a class."""
         return not (self.function or self.calls) and not any(
@@ -90,6 +109,13 @@ class Part:
 class Module:
     parts: list[Part]
     imported: frozenset[str]  # the names that it imports from the project
+    prose: dict[str, str | None]  # the docstring of each function and class, and under "" its own
+
+    @cached_property
+    def exported(self) -> set[str]:
+        lists = (part.node for part in self.parts if "__all__" in part.binds)
+        nodes = (node for each in lists for node in ast.walk(each))
+        return {str(node.value) for node in nodes if isinstance(node, ast.Constant)}
 
     @cached_property
     def own_names(self) -> set[str]:
@@ -117,7 +143,10 @@ def parse(source: bytes, packages: frozenset[str]) -> Module:
         tree = ast.parse(source)
     ours = [node for node in ast.walk(tree) if _is_own_import(node, packages)]
     imported = {name for node in ours for name in _bound_by(node)}
-    classes = {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
+    classes = {node.name: node for node in tree.body if isinstance(node, ast.ClassDef)}
+    functions = list(functions_in(tree))
+    prose = {name: ast.get_docstring(node) for name, node in [*functions, *classes.items()]}
+    prose[""] = ast.get_docstring(tree)
 
     def part(node: ast.stmt, function: str = "") -> Part:
         nodes = list(ast.walk(node))
@@ -129,8 +158,13 @@ def parse(source: bytes, packages: frozenset[str]) -> Module:
         froms = (n for n in nodes if isinstance(n, ast.ImportFrom) and _is_own_import(n, packages))
         borrows.update(alias.name for each in froms for alias in each.names)
         binds = _bound_by(node)
-        known = {"self", receiver(function, node)} if function else imported | classes
+        known = {"self", receiver(function, node)} if function else imported | classes.keys()
         of_others = {each.attr for each in reads if getattr(each.value, "id", None) not in known}
+        attributes, stored = {each.attr for each in reads}, list(stored_by(node))
+        copies_prose = any(getattr(each, "attr", "") == "__doc__" for each in stored)
+        reads_prose = "__doc__" in attributes | named or not (uses | attributes).isdisjoint(
+            READ_PROSE
+        )
         if function:
             binds = {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
         elif "__all__" in binds:  # it names them, and reads none
@@ -142,18 +176,20 @@ def parse(source: bytes, packages: frozenset[str]) -> Module:
             frozenset(binds),
             frozenset(uses | named),
             frozenset(borrows | named | (uses if "*" in imported else set())),
-            frozenset({each.attr for each in reads} | named),
+            frozenset(attributes | named),
             frozenset(of_others | (named if uses & {"getattr", "hasattr"} else set())),
+            frozenset(map(root_of, stored)),
+            reads_prose and not copies_prose,
         )
 
     parts = []
-    for name, function in reversed(list(functions_in(tree))):  # the innermost first
+    for name, function in reversed(functions):  # the innermost first
         if _PLAIN.issuperset(map(ast.unparse, function.decorator_list)):
             function.body = _without_prose(function.body)
         parts.append(part(function, name))
         function.body = []
     parts += map(part, _statements(tree.body))
-    return Module(parts, frozenset(imported))
+    return Module(parts, frozenset(imported), prose)
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:

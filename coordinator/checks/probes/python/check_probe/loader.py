@@ -17,7 +17,7 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
-from .marks import SAVED_CODE, functions_in, receiver, slot
+from .marks import SAVED_CODE, functions_in, receiver, root_of, slot, stored_by
 from .report import FOLDER
 
 _COMPILED_FURTHER = re.compile(rb"\b(?:numba|triton|n?jit(?![\w-]))\b")  # they trip over a mark
@@ -87,7 +87,9 @@ def _rewritten(loader: SourceFileLoader, module: str, lines: Any, record: Any) -
 
 def _add_marks(tree: ast.Module, path: str, record: Any) -> None:
     """On the line of the first statement, so that the project's coverage sees no new path."""
-    shared = {"cls", *(_root(target) for each in _statements(tree) for target in _targets(each))}
+    shared = {"cls", *(root_of(target) for each in _statements(tree) for target in _targets(each))}
+    shared.update(each.name for each in tree.body if isinstance(each, ast.ClassDef))
+    shared.discard("")
     for name, function in list(functions_in(tree)):
         body = function.body
         start = int(ast.get_docstring(function, clean=False) is not None)
@@ -110,10 +112,8 @@ def _fills_a_cache(function: Any, shared: set[str]) -> bool:
     decorators = " ".join(map(ast.dump, function.decorator_list))
     is_constructor = function.name == "__init__"  # it only makes the empty cache
     stores = any(isinstance(each, ast.Global) for each in function.body) or any(
-        _root(target) in shared or (not is_constructor and _CACHES.search(ast.dump(target)))
-        for each in _statements(function)
-        for target in _targets(each)
-        if isinstance(target, (ast.Attribute, ast.Subscript))
+        root_of(target) in shared or (not is_constructor and _CACHES.search(ast.dump(target)))
+        for target in stored_by(function)
     )
     if not (stores or _CACHES.search(decorators)):
         return False
@@ -132,9 +132,3 @@ def _targets(statement: Any) -> list[ast.expr]:
     if isinstance(statement, ast.AnnAssign):
         return [statement.target]
     return statement.targets if isinstance(statement, ast.Assign) else []
-
-
-def _root(node: ast.expr) -> str:
-    while isinstance(node, (ast.Attribute, ast.Subscript)):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""

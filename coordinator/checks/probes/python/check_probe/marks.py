@@ -20,6 +20,7 @@ MADE, USED = "made ", "used "  # before a class: an instance of it, or the class
 
 SAVED_CODE = "cache/python"  # in the scratch folder: rewritten modules, by their content
 
+_FILLERS = ("add", "append", "extend", "insert", "setdefault", "update")
 _OWN_SLOTS = {ANYTHING: 0, ANY_DATA: 1}  # whoever shared one would run for every change
 
 
@@ -45,3 +46,31 @@ def functions_in(parent: ast.AST, prefix: str = "") -> Iterator[tuple[str, Funct
             yield from functions_in(node, f"{prefix}{node.name}.")
         elif not isinstance(node, ast.expr):
             yield from functions_in(node, prefix)
+
+
+def stored_by(parent: ast.AST) -> Iterator[ast.expr]:
+    """Each attribute or item that its own scope sets, and each method by which it adds one."""
+    import ast
+
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            continue
+        if isinstance(node, (ast.Assign, ast.AnnAssign)):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            yield from (t for t in targets if isinstance(t, (ast.Attribute, ast.Subscript)))
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _FILLERS:
+            yield node.func
+        yield from stored_by(node)
+
+
+def root_of(node: ast.expr) -> str:
+    """The name that holds it. For an instance's class that is `cls`."""
+    import ast
+
+    while isinstance(node, (ast.Attribute, ast.Subscript)):
+        if getattr(node, "attr", "") == "__class__":
+            return "cls"
+        node = node.value
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "type":
+        return "cls"
+    return node.id if isinstance(node, ast.Name) else ""
