@@ -33,6 +33,7 @@ class RowStatus(NamedTuple):
     seconds: int | None = None
     usage: Usage | None = None
     title: str = ""
+    under: str = ""  # the unmerged tasks that it builds on
 
 
 class RowStatuses:
@@ -60,8 +61,8 @@ class RowStatuses:
         if not (task := self.state.tasks.get(row)):
             return status
         lower = directly_under(self.state, task)
-        words = f"{status.words}, on {listing(lower, 2)}" if lower else status.words
-        return status._replace(words=words, title=first_line(task.spec.title))
+        under = listing(lower, 2) if lower else ""
+        return status._replace(title=first_line(task.spec.title), under=under)
 
     def _task(self, task: TaskState) -> RowStatus:
         status, why = self.statuses[task.id], why_waiting(self.state, task, self.blocked_tasks)

@@ -102,10 +102,13 @@ def _row(
         _graph(before, status.glyph, after),
         column(name, widths[0], "bold" if bright else MUTED),
         column(status.role, widths[1], MUTED),
-        (f"{status.words:10}", status.glyph.style),
-        " " + one_line(status.title, MUTED) if width >= ROOM_FOR_TITLES else "",
     )
-    return spread(left, _figures(status), width)
+    words, figures = status.words, _figures(status)
+    room = width - left.cell_length - figures.cell_length - 1
+    if status.under and len(whole := f"{words}, on {status.under}") <= room:
+        words = whole
+    title = " " + one_line(status.title, MUTED) if width >= ROOM_FOR_TITLES else ""
+    return spread(left + literal(f"{words:10}", status.glyph.style) + title, figures, width)
 
 
 def _width(texts: list[str]) -> int:
