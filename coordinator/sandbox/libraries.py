@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from coordinator.sandbox.kept import Shared
+from coordinator.sandbox.path_access import access_to, is_within, is_within_any, real
 from coordinator.sandbox.spec import SandboxSpec
-from coordinator.sandbox.view import access_to, is_within, is_within_any, real
 from coordinator.workspace.files import Library
 
 _SHOWN = ("read", "write")  # a stand-in takes the place of a file with a secret

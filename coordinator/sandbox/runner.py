@@ -12,10 +12,10 @@ from coordinator.domain.text import first_line
 from coordinator.sandbox.backends.base import Backend
 from coordinator.sandbox.kept import Background, CannotStart, Finished, KeptSandbox, Shared
 from coordinator.sandbox.libraries import ShownLibraries
-from coordinator.sandbox.machine.shown_to_commands import Host
 from coordinator.sandbox.processes.process import Listener
 from coordinator.sandbox.processes.process_tree import Limits
 from coordinator.sandbox.running import RunningSandbox
+from coordinator.sandbox.shown_to_commands import Host
 from coordinator.sandbox.spec import SandboxSpec
 from coordinator.workspace.files import Libraries
 

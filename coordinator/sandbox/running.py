@@ -12,13 +12,13 @@ from coordinator.domain.network import Address, Allowlist
 from coordinator.sandbox.backends.base import Backend
 from coordinator.sandbox.network.connections import Connections
 from coordinator.sandbox.network.refusals import Refusals, machine_ports, watched
+from coordinator.sandbox.path_access import View
 from coordinator.sandbox.processes import command, process
 from coordinator.sandbox.processes.channel import Channel, script
 from coordinator.sandbox.processes.command import Command
 from coordinator.sandbox.processes.process import Launch, Listener
 from coordinator.sandbox.processes.process_tree import SESSION_MARK, Limits, children, ports_held_by
 from coordinator.sandbox.spec import SandboxSpec
-from coordinator.sandbox.view import View
 from coordinator.workspace import programs
 
 

@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 
 from coordinator.checks.changed_file import changed_files
+from coordinator.checks.code_hunks import NOTICED, UNNOTICED, CodeHunk, code_hunks
 from coordinator.checks.experiments import Experiments
 from coordinator.checks.failures import newly_failing
-from coordinator.checks.hunks import NOTICED, UNNOTICED, CodeHunk, code_hunks
 from coordinator.checks.unstable_names import renamed
 from coordinator.domain.errors import UsageError
 from coordinator.domain.lifecycle.idle import patch_to_probe

@@ -10,8 +10,8 @@ from typing import Literal
 
 from coordinator.domain.command_policy import Confinement
 from coordinator.sandbox.backends.temp import short_temp
+from coordinator.sandbox.path_access import View
 from coordinator.sandbox.spec import SandboxSpec
-from coordinator.sandbox.view import View
 from coordinator.workspace import programs
 
 Name = Literal["bubblewrap", "landlock", "seatbelt", "none"]

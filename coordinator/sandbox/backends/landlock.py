@@ -10,9 +10,9 @@ from pathlib import Path
 from coordinator.domain.command_policy import Confinement
 from coordinator.sandbox.backends.base import Backend, Wrapped, supervised
 from coordinator.sandbox.network.refusals import machine_ports
+from coordinator.sandbox.path_access import View, is_within
 from coordinator.sandbox.scripts.supervisor import call
 from coordinator.sandbox.spec import SandboxSpec
-from coordinator.sandbox.view import View, is_within
 
 CREATE_RULESET, ADD_RULE = 444, 445
 PATH_RULE, PORT_RULE = 1, 2

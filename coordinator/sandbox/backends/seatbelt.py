@@ -9,8 +9,8 @@ from pathlib import Path
 
 from coordinator.domain.command_policy import Confinement
 from coordinator.sandbox.backends.base import Backend, Wrapped, supervised
+from coordinator.sandbox.path_access import View, access_to
 from coordinator.sandbox.spec import SandboxSpec
-from coordinator.sandbox.view import View, access_to
 
 BASE = """(version 1)
 (allow default)

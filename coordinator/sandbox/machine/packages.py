@@ -3,8 +3,8 @@
 import os
 from pathlib import Path, PurePath
 
+from coordinator.sandbox.path_access import named_by
 from coordinator.sandbox.spec import SandboxSpec
-from coordinator.sandbox.view import named_by
 
 # Variable: its folder in the cache, and what is there once the tool has downloaded something.
 BUILT_FROM = {

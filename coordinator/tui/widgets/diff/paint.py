@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from coordinator.checks.hunks import NOTICED, UNNOTICED
+from coordinator.checks.code_hunks import NOTICED, UNNOTICED
 from coordinator.domain.patches.diff import FileDiff, Line
 from coordinator.domain.text import counted, visible
 from coordinator.tui.widgets.diff import highlight
