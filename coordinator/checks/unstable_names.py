@@ -55,7 +55,10 @@ def _stem(name: str, others: list[str]) -> str:
     """What it shares with its likest other, less any part of a number or word that may vary."""
     shared = max((_shared_start(name, other) for other in others), key=len)
     place, mark, title = shared.rpartition("::")
-    return place + mark + re.sub(r"[^\W_]*$", "", re.split(r"\d", title)[0])
+    function = re.match(r"\w+\[", title)  # with parameters, only those vary
+    steady = function[0] if function else ""
+    rest = re.split(r"\d", title.removeprefix(steady))[0]
+    return place + mark + steady + re.sub(r"[^\W_]*$", "", rest)
 
 
 def _shared_start(one: str, other: str) -> str:
