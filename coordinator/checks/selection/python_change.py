@@ -80,6 +80,8 @@ class PythonChange:
         self._classes.compare(path, old, new)
         self._names.update((path, name) for name in (old.exported - new.exported) & new.names)
         self._follow_prose(path, old, new)
+        for name in old.classes.keys() & new.classes.keys():
+            self._follow_registries(old.classes[name], new.classes[name])
         for part in set(old.parts) ^ set(new.parts):
             if not part.function:
                 self._load(path)
@@ -115,6 +117,20 @@ class PythonChange:
         for other, part in self._prose_readers if changed and not is_test_path(path) else ():
             if part.function or part.uses & {name.partition(".")[0] for name in changed}:
                 self._reach(other, part)
+
+    def _follow_registries(self, was: Part, now: Part) -> None:
+        """A decorator or a base may file a class under one of its fields."""
+        fields = {field for field, _ in was.fields.items() ^ now.fields.items()}
+        if not fields:
+            return
+        keepers = {text.partition("(")[0].rpartition(".")[2] for text in now.decorators}
+        keepers.update(["__init_subclass__"] if now.bases and self._sees_subclasses else [])
+        modules = self._read(self._imported & self._mentioning(*keepers)) if keepers else {}
+        for path, part in _parts_of(modules):
+            if part.fills and fields & part.attributes and keepers & {*part.function.split(".")}:
+                owner = part.function.partition(".")[0]
+                kept = {owner if name == "cls" else name for name in part.fills}
+                self._names.update((path, name) for name in kept & modules[path].names)
 
     def _follow_if_unused(self, path: str, part: Part, module: Module) -> None:
         """An import that its module has no use for is there for others, or for what it does."""

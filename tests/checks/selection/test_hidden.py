@@ -233,3 +233,30 @@ def test_wait():
         ("import functools", "import functools\nfrom math import pow"): "square",
     }
     assert {change: recorded.affected("core.py", *change) for change in changes} == changes
+
+
+async def test_the_field_under_which_a_class_is_registered_affects_the_registrys_readers(recorded):
+    code = """
+FORMATS = {}
+class Format:
+    def __init_subclass__(cls):
+        FORMATS[cls.name] = cls
+class Csv(Format):
+    name = 'csv'
+    comma = ','
+def default():
+    return Csv
+def names():
+    return list(FORMATS)
+"""
+    tests = """
+import formats
+def test_default():
+    assert formats.default()
+def test_names():
+    assert formats.names() == ['csv']
+"""
+    await recorded.run({"formats.py": code, "test_all.py": tests}, PYTEST)
+
+    assert recorded.affected("formats.py", "'csv'", "'CSV'") == "default names"
+    assert recorded.affected("formats.py", "','", "';'") == "default"
