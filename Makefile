@@ -67,6 +67,7 @@ $(RUNNERS): Makefile | $(READY)
 	$(NPM_INSTALL) $(@D) ava@6 c8@10 jest@29 mocha@10 nyc@17 tape@5 vitest@3 \
 		bun@1 pnpm@12 turbo@2 lint-staged@16 vue@3 @vitejs/plugin-vue@6 svelte@5 @sveltejs/vite-plugin-svelte@6
 	$(NPM_INSTALL) $(@D)/older pnpm@10
+	$(NPM_INSTALL) $(@D)/newer jest@30 vitest@5
 	touch $@
 
 $(READY): pyproject.toml constraints.txt

@@ -56,9 +56,10 @@ class Project:
             **options,
         )
 
-    def needs_packages(self, *names):
-        _require_installed(names)
-        (self.repo.path / "node_modules").symlink_to(NODE_RUNNERS / "node_modules")
+    def needs_packages(self, *names, newer=False):
+        folder = NODE_RUNNERS / ("newer" if newer else "")
+        _require_installed(names, folder)
+        (self.repo.path / "node_modules").symlink_to(folder / "node_modules")
 
 
 def needs_programs(monkeypatch, *names):
@@ -67,10 +68,10 @@ def needs_programs(monkeypatch, *names):
     monkeypatch.setenv("PATH", str(NODE_RUNNERS / "node_modules/.bin"), prepend=os.pathsep)
 
 
-def _require_installed(names):
+def _require_installed(names, folder=NODE_RUNNERS):
     for name in names:
-        if not (NODE_RUNNERS / "node_modules" / name).exists():
-            missing(f"{name} is not installed in {NODE_RUNNERS}")
+        if not (folder / "node_modules" / name).exists():
+            missing(f"{name} is not installed in {folder}")
 
 
 def needs(program):

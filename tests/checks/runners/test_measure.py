@@ -134,9 +134,10 @@ async def test_javascript_lines_come_from_v8(project, command, header):
     assert evidence.untested == {"tax.js": [4]}
 
 
+@pytest.mark.parametrize("newer", [False, True])
 @pytest.mark.parametrize("pool", ["forks", "threads"])
-async def test_typescript_lines_come_through_source_maps(project, pool):
-    project.needs_packages("vitest")
+async def test_typescript_lines_come_through_source_maps(project, pool, newer):
+    project.needs_packages("vitest", newer=newer)
     test = "import { rate } from './tax'\nit('toys', () => { rate('toys') })"
     others = {"package.json": "{}", "tax.test.ts": test}
     command = f"vitest run --globals --pool={pool}"

@@ -35,7 +35,9 @@ RUNNERS = {
     ),
     "ava": (
         "ava --fail-fast",
-        "const test = require('ava')" + FLAT.replace("END", "") + "test.todo('later')",
+        "const ava = require('ava'), test = ava.default || ava"
+        + FLAT.replace("END", "")
+        + "test.todo('later')",
         "web::",
     ),
 }

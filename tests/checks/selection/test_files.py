@@ -34,6 +34,8 @@ CHANGES = {
 RUNNERS = {
     "jest": ("jest", False),
     "vitest": ("vitest run --globals", True),
+    "jest 30": ("jest", False),
+    "vitest 5": ("vitest run --globals", True),
     "mocha": ("mocha", False),
     "mocha with modules": ("mocha", True),
     "node": ("node --test", True),
@@ -50,7 +52,8 @@ def as_commonjs(text):
 async def test_a_change_affects_the_test_files_that_load_or_read_it(recorded, runner):
     command, has_modules = RUNNERS[runner]
     needs(NEW_NODE if runner == "new node" else "node")
-    recorded.project.needs_packages(*{runner.split()[0]} - {"node", "new"})
+    packages = {runner.split()[0]} - {"node", "new"}
+    recorded.project.needs_packages(*packages, newer=runner[-1].isdigit())
     head = "import { it } from 'node:test'\n" * ("--test" in command)
     files = {path: head * path.startswith("test/") + text for path, text in SHOP.items()}
     files = {path: text if has_modules else as_commonjs(text) for path, text in files.items()}
@@ -79,6 +82,25 @@ async def test_a_change_affects_the_test_files_that_load_a_build(recorded, runne
 
     assert recorded.affected("src/cart.js", "3", "4") == "built cart child"
     assert recorded.affected("test/tax.test.js", "tax()", "tax(1)") == "child tax"
+
+
+@pytest.mark.parametrize("newer", [False, True])
+async def test_each_of_vitests_projects_leaves_the_unaffected_files_out(recorded, newer):
+    needs("node")
+    recorded.project.needs_packages("vitest", newer=newer)
+    files = {f"{app}/{path}": SHOP[path] for app in "ab" for path in SHOP if "rate" in path}
+    files["b/test/[cart].test.js"] = "it('cart', () => {})"
+    files["b/test/page.test.js"] = (  # as jsdom runs a page's script
+        "import vm from 'vm'\n"
+        "it('page', () => vm.runInThisContext('1', { filename: 'http://a/b.js' }))"
+    )
+    projects = "['a', 'b'].map((root) => ({ test: { name: root, root, globals: true } }))"
+    files["vitest.config.js"] = f"export default {{ test: {{ projects: {projects} }} }}"
+    files["package.json"] = '{"type": "module"}'
+    await recorded.run(files, "node_modules/.bin/vitest run --configLoader native")
+
+    assert recorded.affected("a/src/rate.js", "7", "8") == "rate"
+    assert await recorded.run_affected() == (0, "rate")
 
 
 async def test_a_new_file_affects_the_test_files_whose_code_imports_by_a_glob(recorded):

@@ -20,9 +20,10 @@ function start() {
     post.call(session, method, parameters, (_, result) => (answer = result))
     return answer
   }
-  const sourceOf = ({ scriptId }) => {
+  const sourceOf = ({ scriptId, url }) => {
     ask('Debugger.enable')
-    return (ask('Debugger.getScriptSource', { scriptId }) || {}).scriptSource
+    const { scriptSource } = ask('Debugger.getScriptSource', { scriptId }) || {}
+    return scriptSource && scriptSource + vitestsMapOf(url)
   }
   const save = (scripts) => {
     const hits = require('./hits.cjs')(scripts, sourceOf)
@@ -59,6 +60,14 @@ function start() {
   if (!isMainThread) finishWhenAsked(finish)
   else if (process.send && /tinypool|\/vitest\//.test(process.argv[1])) finishOnTermination(finish)
   writeFileSync(output, '') // stays empty if the process is killed, and then nothing is claimed
+}
+
+// Since version 5 it keeps a module's source map beside the code.
+function vitestsMapOf(url) {
+  const { evaluatedModules } = globalThis.__vitest_worker__ || {}
+  const { meta } = (evaluatedModules && evaluatedModules.getModuleById(decodeURI(url.replace(/^file:\/\//, '')))) || {}
+  const map = meta && meta.sourceMap
+  return map ? `\n//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString('base64')}` : ''
 }
 
 function takeShared(folder) {

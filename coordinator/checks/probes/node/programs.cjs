@@ -46,11 +46,10 @@ exports.jest = () => {
 
 exports.vitest = () => {
   if (['bench', 'list', 'init'].includes(process.argv[2])) return
-  const here = (files) =>
-    [...files].map((file) => path.relative('', path.join(report.worktree, file))).filter((file) => !file.startsWith('..'))
+  const wanted = [...skip.wanted].map((file) => path.relative('', path.join(report.worktree, file)))
   const choice = [
-    ...here(skip.wanted),
-    ...here(skip.files).map((file) => `--exclude=${file.replace(/[()[\]{}!*?+@|]/g, '\\$&')}`),
+    ...wanted.filter((file) => !file.startsWith('..')),
+    ...(skip.files.size ? [`--reporter=${require.resolve('./vitest_skip.mjs')}`] : []),
     ...(skip.isPartial && !given(/^--pass-?with-?no-?tests/i) ? ['--passWithNoTests'] : []),
   ]
   askForJson((file) => ['--reporter=default', '--reporter=json', `--outputFile.json=${file}`, ...choice])

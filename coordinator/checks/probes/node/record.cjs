@@ -19,7 +19,7 @@ let testFile = () => undefined
 
 // Where a file lies in the worktree, if it is one of the project's.
 function own(file) {
-  if (!file || typeof file === 'number' || /^(node|data):/.test(file)) return undefined
+  if (!file || typeof file === 'number' || /^(node|data|about|https?):/.test(file)) return undefined
   const whole = path.resolve(/^file:/.test(file) ? fileURLToPath(file) : String(file).replace(/\?.*/, ''))
   const isOwn = `${whole}/`.startsWith(`${report.worktree}/`) && !whole.includes('/node_modules/')
   return isOwn ? whole.slice(report.worktree.length + 1) || '.' : undefined
@@ -77,7 +77,11 @@ function jest({ default: Runtime }) {
     current = own(this._testPath)
   })
   before(Runtime.prototype, 'teardown', () => (current = undefined))
-  before(Runtime.prototype, 'readFile', (file) => loaded(current, file))
+  before(Runtime.prototype, 'readFile', (file) => loaded(current, file)) // until 30.3
+  before(vm, 'compileFunction SourceTextModule', (...args) => {
+    const { filename, identifier } = args.pop()
+    loaded(current, filename || identifier)
+  })
   watch()
 }
 
