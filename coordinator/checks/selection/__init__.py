@@ -20,6 +20,7 @@ from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.threads import blocking
 
 QUICK_SUITE = 10.0  # seconds; a quicker one just runs whole
+LEAST_PATIENCE = 5.0  # seconds for selecting; a long suite allows a twentieth of its time
 
 _REPEATED = re.compile(r" #\d+$")  # a test that one check runs twice
 
@@ -63,7 +64,8 @@ class Selecting:
             tests = [_REPEATED.sub("", name) for name in cases([each.result])]
             try:
                 olds = {each.tree, since}
-                same = unaffected(self.repository, each.touched, tests, olds, run.commit)
+                patience = max(LEAST_PATIENCE, each.seconds / 20)
+                same = unaffected(self.repository, each.touched, tests, olds, run.commit, patience)
             except Unbounded as why:
                 log.line(Mark.NOTICE, f"All the tests of `{command}` run, since {why}.")
                 continue

@@ -5,6 +5,7 @@ import re
 import tomllib
 from array import array
 from collections.abc import Iterable, Sequence
+from math import inf
 from pathlib import PurePosixPath
 from posixpath import basename, dirname
 
@@ -45,10 +46,18 @@ _SNAPSHOT = re.compile(r"__snapshots__/([^/]+)\.snap$")
 
 
 def unaffected(
-    repository: Repository, touched: Touched, tests: Sequence[str], olds: Iterable[str], new: str
+    repository: Repository,
+    touched: Touched,
+    tests: Sequence[str],
+    olds: Iterable[str],
+    new: str,
+    seconds: float = inf,
 ) -> set[str]:
-    """The tests that would do the same on `new` as on each of `olds`. Raises Unbounded."""
-    change = _Change(repository, touched, tests, new)
+    """The tests that would do the same on `new` as on each of `olds`.
+
+    Raises Unbounded, as it does if following Python names takes more than these `seconds`.
+    """
+    change = _Change(repository, touched, tests, new, seconds)
     for old in olds:
         change.add_since(old)
     change.follow()
@@ -57,7 +66,12 @@ def unaffected(
 
 class _Change:
     def __init__(
-        self, repository: Repository, touched: Touched, tests: Sequence[str], commit: str
+        self,
+        repository: Repository,
+        touched: Touched,
+        tests: Sequence[str],
+        commit: str,
+        seconds: float,
     ) -> None:
         self._repository, self._touched, self._commit = repository, touched, commit
         self._tests, self._places = tests, set(map(place_of, tests))
@@ -66,7 +80,13 @@ class _Change:
         self._modules = {path for path in owners if path.endswith(".py")}
         self._made = {owner for owner in touched if owner.startswith(MADE)}
         self._python = PythonChange(
-            repository, commit, self._files, self._places, self._modules, Classes(self._made)
+            repository,
+            commit,
+            self._files,
+            self._places,
+            self._modules,
+            Classes(self._made),
+            seconds,
         )
         loaded = [owner for owner in touched if language_of(owner) == "JavaScript"]
         self._loads_javascript = bool(loaded)

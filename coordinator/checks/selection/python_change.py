@@ -7,8 +7,10 @@ one is followed by its name, to the functions that mention it.
 import builtins
 import re
 import sys
+import time
+from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from coordinator.checks.selection.python_classes import Classes, new_registration
@@ -16,8 +18,6 @@ from coordinator.checks.selection.python_parts import READ_PROSE, Module, Part, 
 from coordinator.domain.patches.file_kinds import is_test_path
 from coordinator.workspace.git import trees
 from coordinator.workspace.git.repository import Repository
-
-MOST_MODULES = 400  # a name that reaches further is not worth following
 
 _SEES_SUBCLASSES = ("__subclasses__", "__init_subclass__")
 _ONLY_IF_MISSING = ("__getattr__", "__missing__")
@@ -39,10 +39,16 @@ class PythonChange:
         tests: Collection[str],
         imported: Collection[str],
         classes: Classes,
+        seconds: float,
     ) -> None:
-        """Of the commit's `paths`, some hold `tests`, and some were `imported` by those."""
+        """Of the commit's `paths`, some hold `tests`, and some were `imported` by those.
+
+        It gives up after these `seconds` of processor time.
+        """
+        self._deadline = time.thread_time() + seconds
         self._imported, self._classes = set(imported), classes
         self._repository, self._commit, self._tests = repository, commit, tests
+        self._mentioning = cache(self._search)
         folders = (part for path in paths if path.endswith(".py") for part in path[:-3].split("/"))
         self._packages = frozenset(folders) - sys.stdlib_module_names
         self._modules: dict[str, Module] = {}
@@ -50,6 +56,7 @@ class PythonChange:
         self._names: set[tuple[str, str]] = set()  # changed, and yet to be followed
         self._imports: set[tuple[str, str]] = set()  # those of the names that an import sets
         self._everywhere: set[str] = set()  # names that have been followed into every module
+        self._lent: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # to these modules
         self._followed: set[tuple[str, str]] = set()
         self._must_be_used: set[tuple[str, str]] = set()
         self._methods: set[tuple[str, str]] = set()  # added or removed, and yet to be followed
@@ -192,12 +199,12 @@ class PythonChange:
     def _borrowers(self, path: str, name: str) -> set[str]:
         """Others can take what a module imports only by naming that module."""
         if name in self._everywhere and (path, name) not in self._must_be_used:
-            return set()
+            return self._lent[path, name]
         stem, found = PurePosixPath(path).stem, self._mentioning(name)
         lends_all = stem == "__init__" or self._mentioning(f"{stem} import *", whole=False)
         return found if lends_all else found & self._mentioning(stem)
 
-    def _mentioning(self, *words: str, whole: bool = True) -> set[str]:
+    def _search(self, *words: str, whole: bool = True) -> set[str]:
         return set(trees.mentioning(self._repository.git, self._commit, words, whole))
 
     def _loaded(self, paths: set[str]) -> dict[str, Module]:
@@ -206,11 +213,13 @@ class PythonChange:
         return self._read(paths & self._imported)
 
     def _follow_name(self, path: str, name: str, modules: dict[str, Module]) -> None:
+        self._give_up_if_late()
         users = [
             (other, part)
             for other, part in _parts_of(modules)
             if name in (part.uses if other == path else part.borrows)
             if (other, part) not in self._reached or part.function or name not in part.binds
+            if not self._takes_elsewhere(other, part, path, name)
         ]
         makers = set() if name in self._gone else self._classes.trace(path, name)
         self.marks |= makers
@@ -223,6 +232,17 @@ class PythonChange:
             self._classes.fields |= part.fields_using([name])
             if part.is_import and name in self._gone:
                 self._load(other)
+
+    def _takes_elsewhere(self, other: str, part: Part, path: str, name: str) -> bool:
+        """Whether it imports the name from another module, which may yet pass the change on."""
+        if other == path or not part.is_import:
+            return False
+        lenders = set(filter(part.source_in(other).search, self._imported & self._mentioning(name)))
+        if path in lenders or any(name not in each.names for each in self._read(lenders).values()):
+            return False
+        for lender in lenders:
+            self._lent[lender, name].add(other)
+        return bool(lenders)
 
     def _follow_field(self, field: str) -> None:
         """It may be read from the class, with no instance."""
@@ -291,18 +311,22 @@ class PythonChange:
             raise Unbounded(f"what {path} does on import may bear on any test")
 
     def _read(self, paths: Collection[str]) -> dict[str, Module]:
-        if len(self._modules.keys() | paths) > MOST_MODULES:
-            raise Unbounded("the changed names are used all over")
+        self._give_up_if_late()
         missing = [path for path in paths if path not in self._modules]
         sources = self._repository.read(self._commit, missing) if missing else {}
         self._modules |= {path: self._parse(path, sources.get(path, b"")) for path in missing}
         return {path: self._modules[path] for path in paths}
 
     def _parse(self, path: str, source: bytes) -> Module:
+        self._give_up_if_late()
         try:
             return parse(source, self._packages)
         except (SyntaxError, ValueError, RecursionError):
             raise Unbounded(f"{path} cannot be read as Python") from None
+
+    def _give_up_if_late(self) -> None:
+        if time.thread_time() > self._deadline:
+            raise Unbounded("the change reaches too far to follow")
 
 
 def _parts_of(modules: dict[str, Module]) -> Iterator[tuple[str, Part]]:

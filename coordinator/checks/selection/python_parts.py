@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from posixpath import join, normpath
 
 from coordinator.checks.probes.python.check_probe.marks import (
     functions_in,
@@ -78,6 +79,15 @@ class Part:
             if any(f"'{each}'" in code for each in (*names, *found)):
                 found.add(name)
         return found
+
+    def source_in(self, path: str) -> re.Pattern[str]:
+        """Matches the file that a `from` import in `path` names."""
+        module = (getattr(self.node, "module", None) or "").replace(".", "/")
+        if level := getattr(self.node, "level", 0):
+            start, module = "^", normpath(join(path, *[".."] * level, module))
+        else:
+            start = "(?:^|/)"
+        return re.compile(rf"{start}{re.escape(module)}(?:/__init__)?\.py$")
 
     def reads_from(self, names: Collection[str]) -> bool:
         """Whether it reads an attribute of one of these, other than a constant."""

@@ -21,7 +21,7 @@ class Recorded:
         assert results[0].exit_code == 0, results[0].output
         self.tests, self.touched = list(cases(results, "passed")), touched[command]
 
-    def affected(self, path, old, new):
+    def affected(self, path, old, new, seconds=60):
         """The tests by their last word, or "all" if there is no telling. None deletes it."""
         assert old in self.files.get(path, "")
         self.repo.git("reset", "-q", "--hard", self.base)
@@ -29,7 +29,9 @@ class Recorded:
         commit = self.repo.commit({path: text})
         repository, self.changed = Repository(locate(self.repo.path)), path
         try:
-            self.same = unaffected(repository, self.touched, self.tests, [self.base], commit)
+            self.same = unaffected(
+                repository, self.touched, self.tests, [self.base], commit, **options
+            )
         except Unbounded:
             return "all"
         return words(set(self.tests) - self.same)

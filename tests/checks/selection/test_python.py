@@ -388,6 +388,25 @@ async def test_a_changed_import_reaches_only_those_who_take_the_name_from_that_m
     assert "star" in recorded.affected("starred.py", "old", "new").split()
 
 
+async def test_a_name_that_several_modules_define_is_followed_from_the_changed_one(recorded):
+    takes = "from shop.{} import SIZE\ndef test_{}():\n    assert SIZE\n".format
+    modules = {
+        "base": "SIZE = 1\n",
+        "grown": "from .base import SIZE\nSIZE = SIZE + 2\n",
+        "apart": "SIZE = 3\n",
+        "lent": "from shop.grown import SIZE\n",
+        "starred": "from .lent import *\n",
+    }
+    files = {f"shop/{name}.py": text for name, text in modules.items()}
+    files |= {f"test_{name}.py": takes(name, name) for name in modules}
+    await recorded.run(files, PYTEST)
+
+    assert recorded.affected("shop/base.py", "1", "0") == "base grown lent starred"
+    assert recorded.affected("shop/grown.py", "2", "0") == "grown lent starred"
+    assert recorded.affected("shop/apart.py", "3", "0") == "apart starred"
+    assert recorded.affected("shop/apart.py", "3", "0", seconds=0) == "all"
+
+
 async def test_a_child_that_no_probe_can_follow_may_depend_on_anything(recorded):
     tests = """
 import subprocess, sys
