@@ -5,7 +5,6 @@ import re
 import tomllib
 from array import array
 from collections.abc import Iterable, Sequence
-from math import inf
 from pathlib import PurePosixPath
 from posixpath import basename, dirname
 
@@ -51,7 +50,7 @@ def unaffected(
     tests: Sequence[str],
     olds: Iterable[str],
     new: str,
-    seconds: float = inf,
+    seconds: float,
 ) -> set[str]:
     """The tests that would do the same on `new` as on each of `olds`.
 

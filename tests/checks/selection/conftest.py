@@ -30,7 +30,7 @@ class Recorded:
         repository, self.changed = Repository(locate(self.repo.path)), path
         try:
             self.same = unaffected(
-                repository, self.touched, self.tests, [self.base], commit, **options
+                repository, self.touched, self.tests, [self.base], commit, seconds
             )
         except Unbounded:
             return "all"
