@@ -33,7 +33,8 @@ _CONFIGURES_TESTS = re.compile(
 )
 _FOR_OTHER_TOOLS = re.compile(
     r"^(?:\.github|\.vscode|\.changeset|docs?)/|(?:^|/)\.?(?:pre-commit-config|readthedocs|mkdocs"
-    r"|gitlab-ci|eslint|prettier|ruff|flake8|mypy|pylintrc|biome|renovate|codecov)[^/]*(?<!\.py)$"
+    r"|gitlab-ci|eslint|prettier|ruff|flake8|mypy|pylintrc|biome|renovate|codecov"
+    r"|towncrier|tbump|bumpversion)[^/]*(?<!\.py)$"
     r"|\.pyi$"
 )
 _STARTS_TESTS = ("tox.ini", "noxfile.py")  # their readers are Python, and so would be seen

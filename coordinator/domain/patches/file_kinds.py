@@ -22,6 +22,7 @@ is_test_path = _named("""
 # No check could be expected to use these.
 is_inert = _named("""
     *.md *.rst *.adoc docs/**.txt .gitignore .editorconfig .mailmap
+    Change[Ll]og Changes
     (?!VERSION|BUILD|WORKSPACE|PKGBUILD|APKBUILD)[A-Z][A-Z_-]+(?:.txt)?
 """)
 

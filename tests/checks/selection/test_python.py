@@ -72,6 +72,7 @@ def room():
     "noxfile.py": "import nox\n",
     "shop/cart.pyi": "NAMES: list\n",
     "README.md": "A shop.\n",
+    "ChangeLog": "None yet.\n",
     "tests/conftest.py": """
 import pytest
 from shop import cart
@@ -143,6 +144,7 @@ CHANGES = {
     ("unread.csv", "1", "2"): "all",
     ("shop/cart.pyi", "list", "list[str]"): "",
     ("README.md", "shop", "store"): "",
+    ("ChangeLog", "None", "Some"): "",
     ("pyproject.toml", "['.']", "['.', 'src']"): "all",
     ("pyproject.toml", "'1'", "'2'"): "",
     ("pyproject.toml", "[tool.", "[tool.ruff]\nline-length = 9\n[tool."): "",
