@@ -127,8 +127,7 @@ class PythonChange:
 
     def _follow_registries(self, was: Part, now: Part) -> None:
         """A decorator or a base may file a class under one of its fields."""
-        fields = {field for field, _ in was.fields.items() ^ now.fields.items()}
-        if not fields:
+        if not (fields := now.fields_unlike(was)):
             return
         keepers = {text.partition("(")[0].rpartition(".")[2] for text in now.decorators}
         keepers.update(["__init_subclass__"] if now.bases and self._sees_subclasses else [])

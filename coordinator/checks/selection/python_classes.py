@@ -23,7 +23,7 @@ class Classes:
         for name, was in old.classes.items():
             if (now := new.classes.get(name, was)) == was:
                 continue
-            fields = {field for field, _ in was.fields.items() ^ now.fields.items()}
+            fields = now.fields_unlike(was)
             self.fields |= fields | now.fields_using(fields)
             if (was.bases, was.decorators) != (now.bases, now.decorators):  # any field may differ
                 self._made.discard(f"{MADE}{path}::{name}")

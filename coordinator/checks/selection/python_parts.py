@@ -72,6 +72,12 @@ class Part:
         body = self.node.body if isinstance(self.node, ast.ClassDef) else []
         return {name: ast.dump(each) for each in body for name in _bound_by(each)}
 
+    def fields_unlike(self, other: "Part") -> set[str]:
+        """Those that the two set differently, or that only one has."""
+        if self == other:
+            return set()
+        return {name for name, _ in self.fields.items() ^ other.fields.items()}
+
     def fields_using(self, names: Collection[str]) -> set[str]:
         """Those that a class computes from these names, or from another such field."""
         found: set[str] = set()

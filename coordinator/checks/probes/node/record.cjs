@@ -77,7 +77,7 @@ function jest({ default: Runtime }) {
     current = own(this._testPath)
   })
   before(Runtime.prototype, 'teardown', () => (current = undefined))
-  before(Runtime.prototype, 'readFile', (file) => loaded(current, file)) // until 30.3
+  before(Runtime.prototype, 'readFile', (file) => loaded(current, file)) // Jest 30.5 has none
   before(vm, 'compileFunction SourceTextModule', (...args) => {
     const { filename, identifier } = args.pop()
     loaded(current, filename || identifier)
