@@ -1,13 +1,16 @@
 import asyncio
+import itertools
 import json
 import re
 import time
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from coordinator.agents.acp import hosts, usage_limit
 from coordinator.agents.acp.history import RETOLD
+from coordinator.agents.acp.tool_server import ToolServer
 from coordinator.domain.session import events as ev
 from coordinator.domain.session import orders
 from tests.support.endpoint import Endpoint, Say, call, raw_call
@@ -53,6 +56,35 @@ async def test_a_command_outlasts_the_agents_patience(team, model):
     await team.run("plan")
 
     assert team.waiting("patch") and "RATE=7" in model.told()[1]
+
+
+def refuse_its_first_starts(count, monkeypatch):
+    guarded, starts = ToolServer._guarded, itertools.count()
+
+    def refusing(server, app):
+        return guarded(SimpleNamespace(_token="another") if next(starts) < count else server, app)
+
+    monkeypatch.setattr(ToolServer, "_guarded", refusing)
+
+
+async def test_a_program_that_misses_our_server_is_started_again(team, model, monkeypatch):
+    def plan_or_give_up(request, plan=model.scripts["plan"][0]):  # Codex hides such failures
+        gives_up = model.name == "codex" and len(model.asked["plan"]) == 2
+        return Say(text="I have no such tool.") if gives_up else plan
+
+    model.scripts["plan"] = [plan_or_give_up]
+    refuse_its_first_starts(1, monkeypatch)
+    await team.run()
+
+    assert team.waiting("plan") and 1 < len(model.asked["plan"]) < 20
+
+
+@pytest.mark.parametrize("model", ["opencode"], indirect=True)
+async def test_a_program_that_never_reaches_our_server_is_given_up(team, model, monkeypatch):
+    refuse_its_first_starts(99, monkeypatch)
+    await team.run()
+
+    assert "did not connect to the coordinator's tools" in team.waiting("failure").reasons[0]
 
 
 async def test_a_killed_engine_resumes_with_all_that_the_agent_had_done(team, model):

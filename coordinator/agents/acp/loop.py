@@ -53,7 +53,11 @@ async def _take_turns(
             if not history.is_briefed:  # it is about to be told all that has happened
                 make_room(agent, history, [])
             mark_unsaved(agent)  # until its program is closed in good order
-            await Turn(agent, connection, history, tools).take()
+            turn = Turn(agent, connection, history, tools)
+            await turn.take()
+            if turn.lacks_our_tools:
+                tools.note_unreached(program.name)
+                return  # so that it is started again
             if program.forgets:
                 return  # so that a new session is told it all
 

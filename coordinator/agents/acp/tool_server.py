@@ -42,6 +42,7 @@ class ToolServer:
         self._offers, self._token = offers, secrets.token_urlsafe()
         self._socket = socket.create_server(("127.0.0.1", 0))
         self.port: int = self._socket.getsockname()[1]
+        self.was_listed = self.was_called = False
         self.on_call: Callable[[ServedCall], None] = lambda call: call.reply(
             "Not now.", failed=True
         )
@@ -57,7 +58,11 @@ class ToolServer:
         mcp = Server(SERVER, on_list_tools=self._list, on_call_tool=self._call)
         app = self._guarded(mcp.streamable_http_app(json_response=True, stateless_http=True))
         config = uvicorn.Config(
-            app, log_config=None, log_level="critical", timeout_graceful_shutdown=1
+            app,
+            log_config=None,
+            log_level="critical",
+            timeout_graceful_shutdown=1,
+            timeout_keep_alive=86_400,  # a busy client may send into a connection as it closes
         )
         server = _Server(config)
         serving = asyncio.create_task(server.serve([self._socket]))
@@ -78,6 +83,7 @@ class ToolServer:
         return guarded
 
     async def _list(self, *_: object) -> types.ListToolsResult:
+        self.was_listed = True
         return types.ListToolsResult(
             tools=[
                 types.Tool(
@@ -88,6 +94,7 @@ class ToolServer:
         )
 
     async def _call(self, _: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        self.was_called = True
         answer = asyncio.get_running_loop().create_future()
         self.on_call(call := ServedCall(params.name, json.dumps(params.arguments or {}), answer))
         return await call.answer

@@ -104,6 +104,11 @@ class OutsideTools(Toolbox):
         agent.record(ev.MessageQueued(**agent.stamp, text=text, speaker="reminder"))
         self._set_back(ENDING, f"It called no tool, and said: {clipped(words.strip(), 600)}")
 
+    def note_unreached(self, program: str) -> None:
+        why = f"{program} did not connect to the coordinator's tools."
+        self._set_back(SERVER, why)
+        self._agent.log.line(Mark.NOTICE, f"{why} It is started again.")
+
     def _set_back(self, kind: str, why: str) -> None:
         self._setbacks[kind] += 1
         if (times := self._setbacks[kind]) > REMINDERS:

@@ -55,6 +55,7 @@ class TurnRecorder:
         self._spent = spent  # what the journal holds of this session
         self._total_usd = 0.0  # the session's, if it has been reported since the last step
         self.words = ""  # since its last call
+        self.failures = 0  # in a row, of calls that were not ours
         self._has_called = False
 
     @property
@@ -149,6 +150,7 @@ class TurnRecorder:
 
     def _end(self, call: _Call, failure: str | None) -> None:
         call.ended, action, agent = True, self._action(call), self._agent
+        self.failures = self.failures + 1 if failure else 0
         agent.log.line(Mark.FAILED if failure else Mark.DONE, failure or "done")
         finished = ev.ToolFinished(
             **agent.stamp,

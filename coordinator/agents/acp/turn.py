@@ -30,6 +30,7 @@ from coordinator.domain.text import clipped
 SECONDS_TO_DELIVER = 2
 SECONDS_TO_STOP = 5
 SECONDS_TO_ANSWER = 20  # Codex waits 30 for a call, and Claude 60
+FAILURES_WITHOUT_TOOLS = 3
 LATER = "This takes a while. Your turn ends here, and the next message brings the result."
 PROVIDER_ERROR = re.compile(r'(?m)^(\{"error"|exceeded retry limit, |unexpected status \d).*\s*\Z')
 NOT_RUN = "This call was not made, because your turn has ended."
@@ -46,6 +47,15 @@ class Turn:
         self._unanswered: list[PendingPermission | ServedCall] = []
         self._using: asyncio.Task[None] | None = None  # a served call that outlasts the turn
         self._is_over = False
+
+    @property
+    def lacks_our_tools(self) -> bool:
+        """A program tries our server once, and goes on without a word if that fails."""
+        server = self._connection.server
+        if not server or server.was_called or self._call:
+            return False
+        gave_up = self._is_over and not server.was_listed
+        return gave_up or self._transcript.failures >= FAILURES_WITHOUT_TOOLS
 
     async def take(self) -> None:
         listeners = self._agent.services.recorder.listeners
@@ -80,7 +90,8 @@ class Turn:
                 self._transcript.close(usage, self._call, owed=self._using is not None)
         if by_itself and not self._call:
             self._require_no_trouble(reason, words)
-            self._tools.remind(words, served, cut_short=reason.startswith("max_"))
+            if not self.lacks_our_tools:
+                self._tools.remind(words, served, cut_short=reason.startswith("max_"))
 
     def _require_no_trouble(self, reason: str, words: str) -> None:
         """Codex gives its provider's error as its own last line."""
@@ -98,7 +109,7 @@ class Turn:
 
     async def _follow(self) -> None:
         """Until the turn is over, or has to be stopped."""
-        while not (self._is_over or self._call or self._using):
+        while not (self._is_over or self._call or self._using or self.lacks_our_tools):
             was_calling = bool(self._transcript.open_calls)
             if not await self._hear_in_time():
                 return
