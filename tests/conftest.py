@@ -1,9 +1,24 @@
 import os
+import sys
+from functools import cache
 
 import pytest
 
+from coordinator.sandbox.machine import fingerprint
 from coordinator.settings.providers import MODEL_BY_KEY
 from tests.support.team import Team
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _python_is_listed_once():
+    """Its 50,000 files do not change during a run, and each session would list them again."""
+    listing, pythons = fingerprint._listing, (sys.prefix + os.sep, sys.base_prefix + os.sep)
+    kept = cache(listing)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            fingerprint, "_listing", lambda it: (kept if it.startswith(pythons) else listing)(it)
+        )
+        yield
 
 
 @pytest.fixture(autouse=True)

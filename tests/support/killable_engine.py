@@ -23,6 +23,7 @@ from coordinator.engine.session import run_engine
 from coordinator.journal.locks import wait_until_free
 from coordinator.journal.store import Journal
 from coordinator.models.calls import Abilities, ModelUnavailable, Reply
+from coordinator.sandbox.machine import fingerprint
 from coordinator.workspace.git.command import Git
 from tests.support.endpoint import Request, broken_pairing
 
@@ -69,6 +70,7 @@ def _live(folder, world, die_at, environment):
     os.environ.clear()
     os.environ.update(environment)
     baseline.PATIENCE = 600  # the steps are to be the same on a busy machine
+    fingerprint.MOST_FILES, fingerprint.THIS_PROCESS = 0, ""  # listing Python takes seconds
     if getattr(world, "has_long_suite", False):
         selection.QUICK_SUITE = 0
     steps = _count_steps(die_at)
