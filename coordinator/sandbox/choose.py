@@ -20,11 +20,11 @@ from coordinator.sandbox.backends.landlock import Landlock
 from coordinator.sandbox.backends.seatbelt import Seatbelt
 from coordinator.sandbox.backends.temp import remove_unused
 from coordinator.sandbox.machine.system import system_folders
-from coordinator.sandbox.path_access import reached, view_of
+from coordinator.sandbox.paths import reached, view_of
 from coordinator.sandbox.processes.process_tree import Limits
 from coordinator.sandbox.runner import Sandbox
-from coordinator.sandbox.shown_to_commands import Host
 from coordinator.sandbox.spec import SandboxSpec
+from coordinator.sandbox.what_commands_see import Host
 from coordinator.settings.layers import user_file
 from coordinator.workspace import programs
 

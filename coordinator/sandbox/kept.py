@@ -15,14 +15,14 @@ from coordinator.domain.network import Allowlist, Service
 from coordinator.domain.text import Excerpt
 from coordinator.sandbox.backends.base import SHELL, Backend
 from coordinator.sandbox.machine import indexes
-from coordinator.sandbox.path_access import View
+from coordinator.sandbox.paths import View
 from coordinator.sandbox.processes.command import KILLED, Command
 from coordinator.sandbox.processes.process import STREAMED_CHARS, Listener
 from coordinator.sandbox.processes.process_tree import Limits
 from coordinator.sandbox.running import RunningSandbox
 from coordinator.sandbox.services import Services, is_held
-from coordinator.sandbox.shown_to_commands import Host
 from coordinator.sandbox.spec import SandboxSpec
+from coordinator.sandbox.what_commands_see import Host
 
 OUTCOME_CHARS = (6_000, 10_000)  # head and tail; test runners sum up at the end
 WHOLE_CHARS = (10_000_000, 100_000)  # all of any output but a flood

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from coordinator.sandbox.kept import Shared
-from coordinator.sandbox.path_access import access_to, is_within, is_within_any, real
+from coordinator.sandbox.paths import access_to, is_within, is_within_any, real
 from coordinator.sandbox.spec import SandboxSpec
 from coordinator.workspace.files import Library
 

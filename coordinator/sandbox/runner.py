@@ -15,8 +15,8 @@ from coordinator.sandbox.libraries import ShownLibraries
 from coordinator.sandbox.processes.process import Listener
 from coordinator.sandbox.processes.process_tree import Limits
 from coordinator.sandbox.running import RunningSandbox
-from coordinator.sandbox.shown_to_commands import Host
 from coordinator.sandbox.spec import SandboxSpec
+from coordinator.sandbox.what_commands_see import Host
 from coordinator.workspace.files import Libraries
 
 CANNOT_START = 126

@@ -12,7 +12,7 @@ from coordinator.domain.network import Address, Allowlist
 from coordinator.sandbox.backends.base import Backend
 from coordinator.sandbox.network.connections import Connections
 from coordinator.sandbox.network.refusals import Refusals, machine_ports, watched
-from coordinator.sandbox.path_access import View
+from coordinator.sandbox.paths import View
 from coordinator.sandbox.processes import command, process
 from coordinator.sandbox.processes.channel import Channel, script
 from coordinator.sandbox.processes.command import Command

@@ -9,8 +9,8 @@ import pytest
 from coordinator.domain.network import Allowlist
 from coordinator.sandbox.machine import system
 from coordinator.sandbox.machine.private import cleaned_in
-from coordinator.sandbox.path_access import access_to
-from coordinator.sandbox.shown_to_commands import Host
+from coordinator.sandbox.paths import access_to
+from coordinator.sandbox.what_commands_see import Host
 from tests.support.sandboxes import GUARDED, write
 
 guarded = pytest.mark.parametrize("backend", GUARDED)

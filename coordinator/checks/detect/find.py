@@ -2,9 +2,9 @@
 
 from coordinator.checks.detect import compiled, node, php, python, ruby
 from coordinator.checks.detect.ci.follow import Step
-from coordinator.checks.detect.ci.read import ci_steps, own_steps, targets
 from coordinator.checks.detect.folder import Folder
-from coordinator.checks.detect.from_ci import with_steps
+from coordinator.checks.detect.from_ci_and_scripts import ci_steps, own_steps, targets
+from coordinator.checks.detect.steps_as_checks import with_steps
 from coordinator.domain.projects import Project, Recipe
 from coordinator.workspace.git.repository import Repository
 

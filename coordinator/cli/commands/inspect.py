@@ -85,7 +85,7 @@ def shell(
     context: typer.Context,
     task: Annotated[str | None, typer.Argument(help="By default, all that has merged.")] = None,
 ) -> None:
-    """Try a task's patch, or the whole result, in a shell."""
+    """Try a task's patch, or the whole result, in a shell with no sandbox."""
     from coordinator.client.shell import GREETING, result_worktree, shell_environment
 
     session = session_of(context)

@@ -10,7 +10,7 @@ from typing import Literal
 
 from coordinator.domain.command_policy import Confinement
 from coordinator.sandbox.backends.temp import short_temp
-from coordinator.sandbox.path_access import View
+from coordinator.sandbox.paths import View
 from coordinator.sandbox.spec import SandboxSpec
 from coordinator.workspace import programs
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from coordinator.domain.command_policy import Confinement
 from coordinator.sandbox.backends.base import Backend, Wrapped
-from coordinator.sandbox.path_access import Access, View, access_to, is_within, real
+from coordinator.sandbox.paths import Access, View, access_to, is_within, real
 from coordinator.sandbox.spec import SandboxSpec
 from coordinator.workspace import programs
 from coordinator.workspace.paths import read_line

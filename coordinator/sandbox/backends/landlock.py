@@ -10,7 +10,7 @@ from pathlib import Path
 from coordinator.domain.command_policy import Confinement
 from coordinator.sandbox.backends.base import Backend, Wrapped, supervised
 from coordinator.sandbox.network.refusals import machine_ports
-from coordinator.sandbox.path_access import View, is_within
+from coordinator.sandbox.paths import View, is_within
 from coordinator.sandbox.scripts.supervisor import call
 from coordinator.sandbox.spec import SandboxSpec
 

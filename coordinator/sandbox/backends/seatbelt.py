@@ -9,7 +9,7 @@ from pathlib import Path
 
 from coordinator.domain.command_policy import Confinement
 from coordinator.sandbox.backends.base import Backend, Wrapped, supervised
-from coordinator.sandbox.path_access import View, access_to
+from coordinator.sandbox.paths import View, access_to
 from coordinator.sandbox.spec import SandboxSpec
 
 BASE = """(version 1)

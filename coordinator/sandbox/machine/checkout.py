@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from coordinator.sandbox.path_access import is_within, trail
+from coordinator.sandbox.paths import is_within, trail
 from coordinator.workspace.git.command import Git, GitError
 from coordinator.workspace.paths import folders_of
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 
 from coordinator.sandbox.machine import home
 from coordinator.sandbox.machine.history_copy import HistoryCopy
-from coordinator.sandbox.path_access import Layer
+from coordinator.sandbox.paths import Layer
 from coordinator.workspace.git.command import Git, GitError
 from coordinator.workspace.paths import read_line
 from coordinator.workspace.threads import blocking

@@ -17,7 +17,7 @@ from coordinator.domain.index_settings import (
 )
 from coordinator.domain.network import Address
 from coordinator.sandbox.machine import home
-from coordinator.sandbox.path_access import named_by
+from coordinator.sandbox.paths import named_by
 from coordinator.workspace import programs
 
 IN_HOME = (

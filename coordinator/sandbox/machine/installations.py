@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coordinator.sandbox.machine.checkout import Checkout
 from coordinator.sandbox.machine.system import holds_any, mixed_folders, system_folders
-from coordinator.sandbox.path_access import is_within, is_within_any, named_by, real
+from coordinator.sandbox.paths import is_within, is_within_any, named_by, real
 
 PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin", "libexec")
 LIBRARY_FOLDERS = ("lib", "lib64", "libexec", "include")

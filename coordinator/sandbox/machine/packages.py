@@ -3,7 +3,7 @@
 import os
 from pathlib import Path, PurePath
 
-from coordinator.sandbox.path_access import named_by
+from coordinator.sandbox.paths import named_by
 from coordinator.sandbox.spec import SandboxSpec
 
 # Variable: its folder in the cache, and what is there once the tool has downloaded something.

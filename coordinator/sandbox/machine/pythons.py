@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from coordinator.sandbox.path_access import real
+from coordinator.sandbox.paths import real
 
 SITES = ("lib*/py*/site-packages", "lib/python3*/dist-packages", "local/lib/python3*/dist-packages")
 USER_SITES = (".local/lib/python3*/site-packages", "Library/Python/*/lib/python/site-packages")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from coordinator.sandbox.path_access import is_within, named_by, real
+from coordinator.sandbox.paths import is_within, named_by, real
 
 LINUX = """
     /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /sys /nix/store /nix/var/nix/profiles /gnu/store

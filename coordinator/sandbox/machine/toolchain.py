@@ -11,7 +11,7 @@ from shutil import which
 from coordinator.sandbox.machine.checkout import Checkout
 from coordinator.sandbox.machine.installations import Installations
 from coordinator.sandbox.machine.pythons import imports_of
-from coordinator.sandbox.path_access import is_within, is_within_any, real, trail
+from coordinator.sandbox.paths import is_within, is_within_any, real, trail
 
 VENVS = (".venv", "venv")
 PROJECT_FILES = ("*/pyproject.toml", "*/setup.py", "packages/*/pyproject.toml")

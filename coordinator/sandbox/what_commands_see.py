@@ -16,15 +16,7 @@ from coordinator.sandbox.machine.history import History, is_git_dir
 from coordinator.sandbox.machine.packages import PackageCache
 from coordinator.sandbox.machine.stand_ins import StandIns
 from coordinator.sandbox.machine.toolchain import Toolchain
-from coordinator.sandbox.path_access import (
-    Layer,
-    View,
-    access_to,
-    is_within_any,
-    reached,
-    real,
-    view_of,
-)
+from coordinator.sandbox.paths import Layer, View, access_to, is_within_any, reached, real, view_of
 from coordinator.sandbox.processes.channel import NEEDED
 from coordinator.sandbox.processes.process_tree import SESSION_MARK
 from coordinator.sandbox.spec import SandboxSpec

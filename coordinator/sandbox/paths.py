@@ -1,4 +1,4 @@
-"""Which paths a command may read and write, said once for every back end."""
+"""Layers of hidden, readable and writable paths, in one form for every back end."""
 
 import os
 from collections.abc import Iterable
