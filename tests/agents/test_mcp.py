@@ -10,6 +10,8 @@ from coordinator.domain.errors import UsageError
 from tests.support.endpoint import call
 from tests.support.team import EVERYTHING, SUBMIT, task, write
 
+pytestmark = pytest.mark.slow
+
 SERVER = Path(__file__).parents[1] / "support/mcp_server.py"
 TOKEN = "tok-9f8e7d6c5b4a39281706"
 
@@ -112,7 +114,6 @@ async def test_tools_beyond_the_limit_are_reached_through_one_and_still_ask(team
     assert team.waiting("tool").summary == 'tracker__close {"id": 7}'
 
 
-@pytest.mark.slow
 def test_a_servers_banner_prints_no_traceback(team, monkeypatch):
     command = ["sh", "-c", 'echo Starting; exec "$@"', "sh", sys.executable, str(SERVER)]
     monkeypatch.setenv("COORDINATOR_MCP", json.dumps({"tracker": {"command": command}}))

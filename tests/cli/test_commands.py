@@ -8,6 +8,8 @@ from coordinator.domain.input_limits import MAX_FILE_BYTES, MAX_GOAL_CHARS
 from coordinator.domain.session import events as ev
 from tests.support.team import SUBMIT, one_file, shell, task, write
 
+pytestmark = pytest.mark.slow
+
 PLAN = """
 summary: Add tax
 tasks:

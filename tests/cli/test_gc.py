@@ -1,6 +1,10 @@
+import pytest
+
 from coordinator.journal.locks import hold_alone
 from coordinator.workspace.worktrees.worktree import Worktree
 from tests.support.team import EVERYTHING, one_file
+
+pytestmark = pytest.mark.slow
 
 
 def refs(team):

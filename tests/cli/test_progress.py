@@ -1,7 +1,11 @@
 import os
 from contextlib import suppress
 
+import pytest
+
 from tests.support.team import one_file
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_terminal_gets_a_live_bar_under_the_lines(team, monkeypatch):

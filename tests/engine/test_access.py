@@ -2,10 +2,14 @@
 
 import socket
 
+import pytest
+
 from coordinator.domain.settings import Settings
 from coordinator.journal.remembered_access import standing_allowlist
 from tests.support import sandboxes
 from tests.support.team import SUBMIT, one_file, shell, task, write
+
+pytestmark = pytest.mark.slow
 
 TAX = write("tax.py", "RATE = 1\n")
 

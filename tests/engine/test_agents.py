@@ -22,6 +22,8 @@ from tests.support.team import (
     write,
 )
 
+pytestmark = pytest.mark.slow
+
 TAX = write("tax.py", "RATE = 1\n")
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="

@@ -2,12 +2,16 @@
 
 import json
 
+import pytest
+
 from coordinator.client.checks import remember
 from coordinator.domain.lifecycle.orders import consequences
 from coordinator.domain.network import Service
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import SetChecks, Steer
 from tests.support.team import EVERYTHING, SUBMIT, edit, one_file, task
+
+pytestmark = pytest.mark.slow
 
 NEEDS_ENV = {
     ".gitignore": ".env\n",

@@ -22,6 +22,8 @@ from tests.support.team import (
     write,
 )
 
+pytestmark = pytest.mark.slow
+
 TAX = write("tax.py", "RATE = 1\n")
 PUSH = "ls && git push nowhere HEAD"
 

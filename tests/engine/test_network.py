@@ -9,6 +9,8 @@ from coordinator.journal.remembered_hosts import remembered_hosts
 from tests.support.sandboxes import require
 from tests.support.team import SUBMIT, shell, task, write
 
+pytestmark = pytest.mark.slow
+
 TAX = write("tax.py", "RATE = 1\n")
 
 

@@ -18,6 +18,8 @@ from coordinator.domain.session.plan import Plan
 from tests.support import endpoint
 from tests.support.team import EVERYTHING, SUBMIT, edit, one_file, shell, task, write
 
+pytestmark = pytest.mark.slow
+
 
 def running_commands(team):
     return [event for event in team.events(ev.ToolStarted) if event.tool == "run"]

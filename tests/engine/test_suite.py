@@ -16,6 +16,8 @@ from tests.support.checks import PYTEST
 from tests.support.endpoint import call
 from tests.support.team import EVERYTHING, SUBMIT, edit, shell, task, write
 
+pytestmark = pytest.mark.slow
+
 PARTS = ("fee", "tax")
 SHOP = {f"{part}.py": "def rate():\n    return 1\n" for part in PARTS} | {
     "coordinator.toml": f'check = "{PYTEST}"\n',
@@ -79,7 +81,6 @@ async def test_a_late_failure_withdraws_the_patch_that_waits(shop):
     assert [request.kind for request in shop.state.requests.values()] == ["question"]
 
 
-@pytest.mark.slow
 async def test_a_late_failure_takes_its_task_off_the_branch_and_the_others_merge_again(shop):
     shop.plans(spoils("fee"), improves("tax", after=["fee"]))
     shop.executors["fee"][2:] = [write("fee.py", "def rate():\n    return 4\n"), SUBMIT]

@@ -1,5 +1,7 @@
 """Working ahead, where it takes real git."""
 
+import pytest
+
 from coordinator.client.memory import memory_of
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Steer
@@ -16,6 +18,8 @@ from tests.support.team import (
     task,
     write,
 )
+
+pytestmark = pytest.mark.slow
 
 RATE = (
     task("rate", "rate.py"),

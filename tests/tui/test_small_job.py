@@ -1,11 +1,15 @@
 """What a day's small jobs cost, from the box to the user's branch, with no mode chosen."""
 
+import pytest
+
 from coordinator.client.find import find_session
 from coordinator.domain.session import events as ev
 from coordinator.workspace.git.locate import locate
 from tests.support.app import NARROW, open_app
 from tests.support.endpoint import Say, call
 from tests.support.team import SUBMIT, edit, plan, task, write
+
+pytestmark = pytest.mark.slow
 
 OPTIONS = "1. A flat fee.\n2. A rate of one, in a module of its own."
 

@@ -2,11 +2,15 @@
 
 import threading
 
+import pytest
+
 from coordinator.client.session import Session
 from coordinator.domain.session import events as ev
 from tests.support.app import NARROW, open_app
 from tests.support.endpoint import call
 from tests.support.team import APPROVE, SUBMIT, shell, write
+
+pytestmark = pytest.mark.slow
 
 # It hangs on a size that is not final, so only a cancelled run ever ends.
 SLOW_SUITE = {"verify.sh": "if grep -qs 'SIZE = [78]' size.py; then sleep 300; fi\n"}

@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
+import pytest
+
 from coordinator.domain.session import events as ev
 from tests.support.outside import APPROVES, FINISHES, SUBMITS, calls, runs, writes
+
+pytestmark = pytest.mark.slow
 
 ASKED = "echo ran >> tax.py"
 RULE = {"ask": ["echo ran"]}

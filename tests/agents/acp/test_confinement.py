@@ -14,6 +14,8 @@ from coordinator.settings.layers import load_settings
 from tests.support.endpoint import Endpoint
 from tests.support.outside import FINISHES, leave_home, runs
 
+pytestmark = pytest.mark.slow
+
 
 def fetches(url):
     return runs(f"curl -s --noproxy '' {url}", asks=False)

@@ -6,6 +6,8 @@ from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Say, Stop
 from tests.support.outside import FINISHES, SUBMITS, TAX, calls, runs, writes
 
+pytestmark = pytest.mark.slow
+
 PONDERS = [["say", "Thinking hard.\n"], ["wait"]]
 
 

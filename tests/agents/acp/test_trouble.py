@@ -7,6 +7,8 @@ from coordinator.domain.session import events as ev
 from coordinator.settings.layers import load_settings
 from tests.support.outside import FINISHES, SUBMITS, add_agent, calls, runs, writes
 
+pytestmark = pytest.mark.slow
+
 
 async def test_a_bad_payload_goes_back_with_the_precise_error(team, fake_agent):
     await fake_agent.work(

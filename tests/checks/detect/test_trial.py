@@ -15,6 +15,8 @@ from coordinator.workspace.git.repository import Repository
 from tests.support.checks import needs
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 TEST = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self):\n        {}\n"
 NODE_TEST = "require('node:test').test('a', () => {{ {} }})\n"
 

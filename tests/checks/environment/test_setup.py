@@ -22,6 +22,8 @@ from coordinator.workspace.git.repository import Repository
 from tests.support.checks import needs
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 # It installs a script that names its own worktree, and builds as a `prepare` script does.
 NPM = """#!/bin/sh
 mkdir -p node_modules/.bin && echo "$PWD $$" > node_modules/.bin/tool && cp shop.py built.txt

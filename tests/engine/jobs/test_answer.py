@@ -23,6 +23,8 @@ from coordinator.workspace.git.locate import locate
 from tests.support.endpoint import call
 from tests.support.team import answer_citing, one_file, shell, write
 
+pytestmark = pytest.mark.slow
+
 
 async def ask(session, order):
     """The turn that follows the question."""

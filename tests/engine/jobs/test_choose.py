@@ -8,6 +8,8 @@ from coordinator.domain.session.orders import TakeCandidate
 from tests.support.endpoint import call
 from tests.support.team import EVERYTHING, SUBMIT, task, write
 
+pytestmark = pytest.mark.slow
+
 
 def competing(team, *contents, **more):
     """Each executor that starts writes the next of these, and then fixes it if it must."""

@@ -10,6 +10,8 @@ from tests.support.endpoint import Say
 from tests.support.repo import Repo
 from tests.support.team import EVERYTHING, SUBMIT, one_file, shell, task, write
 
+pytestmark = pytest.mark.slow
+
 KEY = "AKIA" + "IOSFODNN7QWERTYU"
 LINES = "".join(f"L{n} = {n}\n" for n in range(20))
 TWO_FILES = task("tax", "*.py"), [Say(write("tax.py", "A\n"), write("debug.py", "B\n")), SUBMIT]

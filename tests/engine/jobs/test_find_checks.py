@@ -1,7 +1,11 @@
+import pytest
+
 from coordinator.cli.output.status import what_next
 from coordinator.domain.session import events as ev
 from tests.support.endpoint import call
 from tests.support.team import EVERYTHING, SUBMIT, one_file, task, write
+
+pytestmark = pytest.mark.slow
 
 GUIDE = {"coordinator.toml": None, "CONTRIBUTING.md": "To test, run `sh verify.sh`.\n"}
 

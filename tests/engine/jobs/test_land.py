@@ -5,6 +5,8 @@ import pytest
 from coordinator.domain.session import events as ev
 from tests.support.team import EVERYTHING, SUBMIT, edit, one_file, task, write
 
+pytestmark = pytest.mark.slow
+
 MINE = "def total(prices):\n    return sum(prices)  # to do\n"
 FINISH = (task("sum", "shop.py"), [edit("shop.py", "to do", "done"), SUBMIT])
 

@@ -1,9 +1,13 @@
 """The merge queue, conflicts, undo and replanning."""
 
+import pytest
+
 from coordinator.domain.session import events as ev
 from coordinator.domain.session.orders import Steer
 from tests.support.endpoint import call
 from tests.support.team import EVERYTHING, SUBMIT, edit, one_file, plan, task, write
+
+pytestmark = pytest.mark.slow
 
 NOT_BOTH = 'check = "! (grep -qs ON a.py && grep -qs ON c.py)"\n'
 

@@ -14,6 +14,8 @@ from coordinator.workspace.git.repository import Repository
 from tests.support.repo import Repo
 from tests.support.team import EVERYTHING, SUBMIT, edit, one_file, task, write
 
+pytestmark = pytest.mark.slow
+
 
 def rates(**changed):
     return "".join(f"L{n} = {changed.get(f'L{n}', n)}\n" for n in range(1, 31))

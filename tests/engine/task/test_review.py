@@ -1,9 +1,13 @@
+import pytest
+
 from coordinator.domain.session import events as ev
 from coordinator.domain.submissions import Finding
 from coordinator.engine.task.proofs import script_faults
 from coordinator.reports.markdown import render_report
 from tests.support.endpoint import call
 from tests.support.team import APPROVE, EVERYTHING, SUBMIT, edit, one_file, shell, task, write
+
+pytestmark = pytest.mark.slow
 
 DIVIDES = edit("shop.py", "sum(prices)", "sum(prices) + 0 // (len(prices) - 1)")
 SOUND = write("shop.py", "def total(prices):\n    return sum(prices, 0)\n")

@@ -7,6 +7,8 @@ from tests.support.endpoint import Say, call
 from tests.support.team import SUBMIT, edit, task, write
 from tests.tui.reviewer import deciding, reviewing
 
+pytestmark = pytest.mark.slow
+
 RATES = "".join(f"RATE_{n} = {n}\n" for n in range(1, 21))
 RAISED = RATES.replace("= 2\n", "= 200\n").replace("= 19\n", "= 1900\n")
 FINDING = {"path": "rates.py", "line": 2, "message": "Is 200 a percentage?", "severity": "minor"}

@@ -2,9 +2,13 @@
 
 from pathlib import Path
 
+import pytest
+
 from coordinator.domain.session import events as ev
 from tests.support.endpoint import call
 from tests.support.team import SUBMIT, one_file, shell, task, write
+
+pytestmark = pytest.mark.slow
 
 # Blocks until the test makes the file `go` in its worktree.
 GATE = shell("echo at the gate; while [ ! -e go ]; do sleep 0.05; done; rm go")

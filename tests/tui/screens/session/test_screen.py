@@ -2,9 +2,13 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.support.app import WIDE
 from tests.support.endpoint import call
 from tests.support.team import one_file, shell, task
+
+pytestmark = pytest.mark.slow
 
 WAIT = "while [ ! -e go ]; do sleep 0.05; done; rm go"
 QUESTION = "$(echo two); `echo three`"
