@@ -79,7 +79,7 @@ def setting_lines():
     yield from ("", "## Settings as flags", "")
     yield "Each of these sets the [setting](settings.md) of the same name. Repeat one for a list."
     yield from ("", code(name for names in flags for name in names) + ".", "")
-    yield f"They work with no command, and with {code(takers)}."
+    yield f"They work with plain `coordinator`, and with {code(takers)}."
 
 
 def key_lines():
