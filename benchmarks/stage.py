@@ -30,6 +30,7 @@ class Stage(ExitStack):
     def __init__(self, script: Script) -> None:
         super().__init__()
         self.root = Path(self.enter_context(TemporaryDirectory(prefix="coordinator-bench-")))
+        self.callback(self._wait_for_the_trash)
         self.repo = Repo.create(self.root / "shop", PROJECT)
         self.model = self.enter_context(Model(script))
         (self.root / "home").mkdir()
@@ -44,6 +45,12 @@ class Stage(ExitStack):
             "OPENAI_API_KEY": "sk-scripted-0a1b2c3d4e5f",
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         }
+
+    def _wait_for_the_trash(self) -> None:
+        """A process that outlives the command empties it, and would race with our own deleting."""
+        deadline = time.monotonic() + 300
+        while any(self.root.glob("state/trash/*")) and time.monotonic() < deadline:
+            time.sleep(0.2)
 
     def run(self, *command: str | Path, exits: int = 0) -> float:
         """Seconds from launch to exit."""
