@@ -49,7 +49,7 @@ class Checker:
         """`spare` has worktrees of its own, so that no real check waits for it."""
         self.history, self.pool, self.repository = history, pool, pool.repository
         self.machine, self.spare, self.cache = machine, spare, cache
-        self._looked_at = -inf
+        self._looked_at, self._looking = -inf, asyncio.Lock()
         # By commit, so that two callers who need the same results run the checks once.
         self._running: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._alike: dict[object, str] = {}  # a checked commit, by the files that its checks saw
@@ -68,9 +68,10 @@ class Checker:
 
     async def refresh(self) -> None:
         """Forget the results so far if anything that they may have read has changed."""
-        if time.monotonic() > self._looked_at + SAME_MOMENT:
-            self.history.hold_to(await blocking(self.cache.look))
-            self._looked_at = time.monotonic()
+        async with self._looking:  # patches that arrive together share one look
+            if time.monotonic() > self._looked_at + SAME_MOMENT:
+                self.history.hold_to(await blocking(self.cache.look))
+                self._looked_at = time.monotonic()
 
     def has_run_all(self, commit: str) -> bool:
         """In a repository of several projects, a patch may have had only some of the checks."""
