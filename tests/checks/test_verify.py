@@ -1,5 +1,6 @@
 """A commit's evidence and risk, with no session."""
 
+import asyncio
 import re
 
 import pytest
@@ -283,3 +284,14 @@ async def test_the_base_of_a_trusted_commit_is_set_up_with_the_network_too(proje
         evidence, _, _ = await verify(checker, Change(base, commit, trusted=commit), UNLOGGED)
 
     assert evidence.passed and not evidence.labelled("removed")
+
+
+async def test_patches_that_arrive_together_share_one_look_at_the_machine(project, monkeypatch):
+    base, looks = project.repo.commit(SHOP), []
+    repository = Repository(locate(project.repo.path))
+    async with temporary_checker(repository, Settings(check=["true"]), base) as checker:
+        monkeypatch.setattr("coordinator.checks.checker.SAME_MOMENT", 600)
+        monkeypatch.setattr(checker.cache, "look", lambda: looks.append(1) or "machine")
+        await asyncio.gather(*(checker.refresh() for _ in range(8)))
+
+    assert len(looks) == 1
