@@ -54,8 +54,10 @@ class Turn:
         server = self._connection.server
         if not server or server.was_called or self._call:
             return False
-        gave_up = self._is_over and not server.was_listed
-        return gave_up or self._transcript.failures >= FAILURES_WITHOUT_TOOLS
+        keeps_failing = self._transcript.failures >= FAILURES_WITHOUT_TOOLS
+        if server.was_listed:  # an agent with tools of its own may just be running failing tests
+            return keeps_failing and self._connection.program.kept_apart
+        return keeps_failing or self._is_over
 
     async def take(self) -> None:
         listeners = self._agent.services.recorder.listeners
