@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+import urllib.request
 import uuid
 from pathlib import Path
 
@@ -107,7 +108,7 @@ class Turn:
 def prompt(sessionId, prompt):
     text = "".join(block.get("text", "") for block in prompt)
     if not (file := FOLDER / f"{sessionId}.session").exists():
-        tool = re.search(r"```submit_(\w+)", text)[1]
+        tool = (re.search(r"```submit_(\w+)", text) or re.search(r"submit_(\w+)", text))[1]
         file.write_text(re.search(r"# Task (\w+)", text)[1] if tool == "work" else tool)
     turns = SCRIPT["turns"][who := file.read_text()]
     with (FOLDER / f"{who}.turns").open("a") as tally:
@@ -124,6 +125,17 @@ def prompt(sessionId, prompt):
     return {"stopReason": "end_turn", "usage": turn.usage}
 
 
+def new(mcpServers, **_):
+    for server in mcpServers:
+        headers = {header["name"]: header["value"] for header in server["headers"]}
+        headers |= {"Content-Type": "application/json", "Accept": "application/json"}
+        body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}).encode()
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        answer = json.load(direct.open(urllib.request.Request(server["url"], body, headers)))
+        remember(tools=[tool["name"] for tool in answer["result"]["tools"]])
+    return {"sessionId": uuid.uuid4().hex}
+
+
 def load(sessionId, **_):
     if not (FOLDER / f"{sessionId}.session").exists():
         raise Failed({"code": -32002, "message": "No such session"})
@@ -133,7 +145,7 @@ def load(sessionId, **_):
 
 METHODS = {
     "initialize": lambda **_: {"protocolVersion": 1, "agentCapabilities": SCRIPT["abilities"]},
-    "session/new": lambda **_: {"sessionId": uuid.uuid4().hex},
+    "session/new": new,
     "session/load": load,
     "session/prompt": prompt,
 }

@@ -59,8 +59,12 @@ class FakeAgent:
         self.team, self.folder = team, team.root / "puppet"
         self.folder.mkdir()
         script = shutil.copy(Path(__file__).with_name("fake_acp_agent.py"), self.folder)
-        command = [sys.executable, "-IS", str(script), str(self.folder)]
-        add_agent("puppet", command=command, state=[str(self.folder)], pass_env=["PUPPET_API_KEY"])
+        self.command = [sys.executable, "-IS", str(script), str(self.folder)]
+        self.configure()
+
+    def configure(self, **more):
+        known = {"state": [str(self.folder)], "pass_env": ["PUPPET_API_KEY"]}
+        add_agent("puppet", command=self.command, **known, **more)
 
     def script(self, *tax, abilities=None, **others):
         """The turns of the task `tax`, and those of other roles by what they submit."""

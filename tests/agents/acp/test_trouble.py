@@ -24,6 +24,17 @@ async def test_a_bad_payload_goes_back_with_the_precise_error(team, fake_agent):
     assert team.events(ev.PatchSubmitted)[0].delivery.summary.endswith("```\nlike that.")
 
 
+async def test_a_connected_agent_goes_on_although_its_own_commands_fail(team, fake_agent):
+    fake_agent.configure(mcp=True)
+    failing = [runs("ls missing")] * (turn.FAILURES_WITHOUT_TOOLS + 1)
+    fake_agent.script([*failing, *FINISHES], abilities={"mcpCapabilities": {"http": True}})
+    fake_agent.start()
+    await team.run("plan")
+
+    assert "submit_work" in fake_agent.facts[0]["tools"]
+    assert len(fake_agent.prompts()) == 1 and team.waiting("patch")
+
+
 @pytest.mark.parametrize("step", [["say", "All done!"], calls("submit_work"), writes("shop.py")])
 async def test_it_is_sent_back_only_so_often(team, fake_agent, step):
     await fake_agent.work([step])
