@@ -1,5 +1,6 @@
 """All that overrides LiteLLM's insides. A test says when an override is no longer needed."""
 
+import importlib
 import os
 import ssl
 import uuid
@@ -13,6 +14,13 @@ from litellm.litellm_core_utils.litellm_logging import Logging
 from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
 
 _AUTHORITIES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+FIRST_CALL_IMPORTS = "litellm.proxy.openai_files_endpoints.common_utils"
+
+
+def import_ahead() -> None:
+    """Every call needs it, and the first would wait a third of a second for it."""
+    with suppress(ImportError):  # a later LiteLLM may have moved it
+        importlib.import_module(FIRST_CALL_IMPORTS)
 
 
 def trust_the_machines_authorities() -> None:

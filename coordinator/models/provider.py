@@ -20,6 +20,7 @@ from coordinator.models.calls import Call, Reply
 from coordinator.models.catalog import Model
 from coordinator.models.litellm_patches import (
     NoOpLiteLLMLogger,
+    import_ahead,
     trust_the_machines_authorities,
     use_socks_if_set,
 )
@@ -30,6 +31,7 @@ litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
 logging.getLogger("LiteLLM").disabled = True
 trust_the_machines_authorities()
+import_ahead()
 
 _NO_KEY = re.compile(r"missing .*API key", re.IGNORECASE)
 _ANY_SERVER = ("openai", "lm_studio", "hosted_vllm")  # where `api_base` is easily wrong

@@ -1,5 +1,6 @@
 """Each override is needed only while LiteLLM's public options leave its work on."""
 
+import sys
 from collections import Counter
 
 from coordinator.models.background_import import loaded
@@ -34,3 +35,15 @@ async def test_litellm_still_does_the_work_that_the_no_op_logger_skips(monkeypat
         await provider.close()
 
     assert overridden - set(calls) == set(), "LiteLLM no longer calls these: remove the overrides"
+
+
+async def test_a_call_still_needs_the_module_that_is_imported_ahead(monkeypatch):
+    await loaded()
+    import litellm
+
+    from coordinator.models.litellm_patches import FIRST_CALL_IMPORTS
+
+    monkeypatch.delitem(sys.modules, FIRST_CALL_IMPORTS)
+    litellm.completion("openai/scripted", [{"role": "user", "content": "Hi."}], mock_response="Hi.")
+
+    assert FIRST_CALL_IMPORTS in sys.modules, "LiteLLM no longer needs it: remove `import_ahead`"
