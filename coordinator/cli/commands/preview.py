@@ -1,6 +1,5 @@
 """`preview`: the application as a patch has it."""
 
-import asyncio
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,6 +35,8 @@ def preview(
 
 async def _follow(session: Session, task: str | None) -> None:
     """Returns only if the application never starts."""
+    import asyncio
+
     from coordinator.client.preview import open_previews
 
     has_served = False
