@@ -70,14 +70,16 @@ def failing_without_a_patch(results: Sequence[CheckResult]) -> list[CheckResult]
 
 
 def installed_hooks(repository: Repository) -> list[str]:
-    folder, configured = _hooks_folder(repository), _configured(repository)
+    config = repository.config()
+    folder, configured = _hooks_folder(repository, config), _configured(repository, config)
     found = {e for e in (*HOOKS, PREPARE) if configured.get(e) or os.access(folder / e, os.X_OK)}
     return [name for name in HOOKS if name in found or (name == COMMIT_MSG and PREPARE in found)]
 
 
 def hook_commands(repository: Repository, folder: Path, commit: str, run: HookRun) -> list[str]:
     """To be run in a clean worktree at commit. What they need is put under folder."""
-    scratch, source = folder / f"hooks-{commit[:12]}", _hooks_folder(repository)
+    config = repository.config()
+    scratch, source = folder / f"hooks-{commit[:12]}", _hooks_folder(repository, config)
     delete(scratch)
     _borrow_git_dir(repository, scratch / "git", run.parent)
     # The sandbox has only the commit's history, and the parent may be made up.
@@ -87,7 +89,8 @@ def hook_commands(repository: Repository, folder: Path, commit: str, run: HookRu
     message = run.message.rstrip("\n") + "\n"
     (scratch / "git/COMMIT_EDITMSG").write_text(message, "utf-8", "replace")
     _lend_secret_patterns(repository, scratch / "git/config", commit, message)
-    hooks, configured = _provide(repository, source, commit, scratch), _configured(repository)
+    hooks = _provide(repository, source, commit, scratch)
+    configured = _configured(repository, config)
     for event in (*HOOKS, PREPARE):
         commands = [_with_its_script(repository, c, scratch) for c in configured.get(event, [])]
         commands += [quote(f"{hooks}/{event}")] if os.access(source / event, os.X_OK) else []
@@ -97,9 +100,9 @@ def hook_commands(repository: Repository, folder: Path, commit: str, run: HookRu
     return [f"sh {quote(str(script))} {name} {commit}" for name in run.names]
 
 
-def _hooks_folder(repository: Repository) -> Path:
+def _hooks_folder(repository: Repository, config: dict[str, str]) -> Path:
     location = repository.location
-    chosen = repository.config().get("core.hookspath")
+    chosen = config.get("core.hookspath")
     if not chosen:
         return location.git_dir / "hooks"
     named = Path(os.path.normpath(location.root / Path(chosen).expanduser()))
@@ -107,9 +110,8 @@ def _hooks_folder(repository: Repository) -> Path:
     return named if named.is_relative_to(location.root) else named.resolve()
 
 
-def _configured(repository: Repository) -> dict[str, list[str]]:
+def _configured(repository: Repository, config: dict[str, str]) -> dict[str, list[str]]:
     """The commands that git's config gives each event, as git-hook(1) describes."""
-    config = repository.config()
     if not any(map(_EVENT.fullmatch, config)) or _git_version(repository) < (2, 54):
         return {}
     hooks: list[tuple[str, str]] = []

@@ -4,7 +4,6 @@ from collections.abc import AsyncGenerator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from coordinator.client.checks import remember
 from coordinator.client.mentions import attachments, keep, spelled_out
@@ -28,9 +27,7 @@ from coordinator.journal.snapshots import load_state
 from coordinator.journal.store import Journal
 from coordinator.sandbox.secrets import masker_for
 from coordinator.workspace.git.locate import Location
-
-if TYPE_CHECKING:
-    from coordinator.workspace.git.repository import Repository
+from coordinator.workspace.git.repository import Repository
 
 
 class Session:
@@ -51,9 +48,7 @@ class Session:
         return Path(self.state.start.root)
 
     @cached_property
-    def repository(self) -> "Repository":
-        from coordinator.workspace.git.repository import Repository  # `status` needs no GitPython
-
+    def repository(self) -> Repository:
         return Repository(Location(self.root, Path(self.state.start.git_dir)))
 
     @property

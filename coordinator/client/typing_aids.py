@@ -14,7 +14,9 @@ from coordinator.domain.session import events as ev
 from coordinator.journal.folder import repository_folder
 from coordinator.journal.sessions import UNREADABLE
 from coordinator.journal.store import Journal
+from coordinator.workspace.git.command import GitError
 from coordinator.workspace.git.locate import Location
+from coordinator.workspace.git.repository import Repository
 
 MOST_SUGGESTIONS, MOST_SESSIONS = 6, 50
 FRESH_SECONDS = 10  # for which a list of the repository's files is used
@@ -53,9 +55,6 @@ class Completions:
                     yield Suggestion(f"/{name}", description(root, file))
 
     def _files(self) -> list[str]:
-        from coordinator.workspace.git.command import GitError
-        from coordinator.workspace.git.repository import Repository
-
         if time.monotonic() > self._stale_at:
             kinds = ("--cached", "--others", "--exclude-standard", "--deduplicate")
             with suppress(GitError, OSError):

@@ -9,7 +9,7 @@ SOURCE = ROOT / "coordinator"
 RAW = re.compile(
     r"(subprocess\.)?(Popen|check_call|check_output|get(status)?output)|subprocess\.(run|call)"
     r"|os\.(system|popen|fork|(posix_)?spawn\w*|exec\w+)|.*subprocess_(exec|shell)|pty\.spawn"
-    r"|webbrowser\..*|(typer|click)\.(launch|edit)|gitpython\..*|stdio_client"
+    r"|webbrowser\..*|(typer|click)\.(launch|edit)|stdio_client"
 )
 
 
@@ -24,10 +24,9 @@ def calling(pattern):
     }
 
 
-def test_only_four_files_start_a_process_themselves():
+def test_only_three_files_start_a_process_themselves():
     assert calling(RAW) == {
         "workspace/programs.py",
-        "workspace/git/command.py",
         "agents/mcp_servers.py",
         "agents/prompts.py",
     }

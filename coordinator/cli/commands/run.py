@@ -14,6 +14,7 @@ from coordinator.client.session import Session
 from coordinator.domain.errors import UsageError
 from coordinator.domain.session.requests import Standing
 from coordinator.workspace.git.locate import Location
+from coordinator.workspace.git.repository import Repository
 
 Goal = Annotated[str | None, typer.Argument(help="What the team should do.", show_default=False)]
 GoalFile = Annotated[
@@ -245,7 +246,6 @@ def _goal(
     from coordinator.settings.documents import read_text
     from coordinator.settings.repository_files import confined
     from coordinator.workspace.forges.choose import read_issue
-    from coordinator.workspace.git.repository import Repository
 
     if goal_file and goal:
         raise UsageError("Give the goal as an argument or with --goal-file, not both.")

@@ -14,6 +14,7 @@ from textual.content import Content
 from textual.message import Message
 
 from coordinator.client.typing_aids import Completions, Suggestion, earlier_goals, solo_marker
+from coordinator.tui.editor import edit
 from coordinator.tui.screens.base import BaseScreen, Part
 from coordinator.tui.widgets.text import literal, one_line, tail, update_title
 from coordinator.tui.widgets.text_field import TextField
@@ -147,8 +148,6 @@ class GoalBox(Vertical, Part):
         self.field.insert("\n")
 
     def action_editor(self) -> None:
-        from coordinator.tui.editor import edit  # it loads git, which a first frame need not
-
         with tempfile.TemporaryDirectory() as folder:
             (file := Path(folder, "message.md")).write_text(self.field.text, errors="replace")
             if edit(self.app, file):

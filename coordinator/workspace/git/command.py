@@ -9,20 +9,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import cast
 
 from coordinator.domain.errors import UsageError
 from coordinator.workspace import programs
 from coordinator.workspace.git import filters
-from coordinator.workspace.git.locate import stray_variables
-
-# When it is imported, GitPython runs the first `git` on PATH, which may be the checkout's.
-_UNTRIED = {"GIT_PYTHON_GIT_EXECUTABLE": "/nonexistent", "GIT_PYTHON_REFRESH": "quiet"}
-os.environ.update(_UNTRIED)
-import git as gitpython  # noqa: E402
-
-for _name in _UNTRIED:
-    del os.environ[_name]
+from coordinator.workspace.git.locate import plain_environment
 
 _CONFIG = {
     # Nothing else runs.
@@ -53,10 +44,12 @@ _ENVIRONMENT = {
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
+    "LANGUAGE": "C",
+    "LC_ALL": "C",
 }
 # As we use them, these start no hook, filter or driver, which spares a look at the config.
 _INERT = {
-    "cat-file", "commit-tree", "config", "diff-tree", "for-each-ref", "init", "ls-tree",
+    "cat-file", "clean", "commit-tree", "config", "diff-tree", "for-each-ref", "init", "ls-tree",
     "merge-base", "mktree", "pack-objects", "rev-list", "rev-parse",
 }  # fmt: skip
 # An index of our own is one plain file that can be copied.
@@ -83,6 +76,11 @@ class Git:
     config: Mapping[str, str] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
     checkout: Path | None = None  # the user's, where `work_tree` is an agent's
+    known_commands: dict[Path, dict[str, str]] | None = None  # by git directory
+
+    def for_one_step(self) -> "Git":
+        """For commands that run one straight after another, and can share a look at the config."""
+        return replace(self, known_commands={})
 
     def configured(self, config: Mapping[str, str]) -> "Git":
         return replace(self, config={**self.config, **config})
@@ -99,7 +97,7 @@ class Git:
             index = Path(folder, "index")
             if copy_of and copy_of.exists():
                 shutil.copy2(copy_of, index)  # git trusts only entries older than the index
-            yield self.with_index(index)
+            yield self.with_index(index).for_one_step()
 
     def text(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> str:
         return os.fsdecode(self.run(*args, stdin=stdin, timeout=timeout)).removesuffix("\n")
@@ -122,15 +120,15 @@ class Git:
 
     def run(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
         try:
-            handle = self._start(args)  # GitPython ends the process when this is dropped
-        except (OSError, ValueError, gitpython.GitCommandNotFound) as error:
+            process = self._start(args)
+        except (OSError, ValueError) as error:
             raise GitError(f"git {args[0]} could not start: {error}") from error
-        process = cast("subprocess.Popen[bytes]", handle.proc)
-        try:
-            out, err = process.communicate(stdin, timeout)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            raise GitError(f"git {args[0]} did not finish in {timeout:g} seconds") from None
+        with process:
+            try:
+                out, err = process.communicate(stdin, timeout)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise GitError(f"git {args[0]} did not finish in {timeout:g} seconds") from None
         if status := process.returncode:
             require_present(self.git_dir)
             said = (out[-8000:] + err[-8000:]).decode(errors="replace").strip()
@@ -138,31 +136,30 @@ class Git:
         return out
 
     def _overrides(self) -> dict[str, str]:
-        """Read afresh, since a tool may install its hooks at any time."""
-        listed = self.ask("config", "-z", "--get-regexp", filters.COMMANDS) or ""
-        entries = (entry.partition("\n") for entry in listed.split("\0")[:-1])
-        commands = {key: value for key, _, value in entries}
-        return filters.overrides(commands, self.checkout or self.work_tree)
+        """Read for each step, since a tool may install its hooks at any time."""
+        known = {} if self.known_commands is None else self.known_commands
+        if self.git_dir not in known:
+            listed = self.ask("config", "-z", "--get-regexp", filters.COMMANDS) or ""
+            entries = (entry.partition("\n") for entry in listed.split("\0")[:-1])
+            known[self.git_dir] = {key: value for key, _, value in entries}
+        return filters.overrides(known[self.git_dir], self.checkout or self.work_tree)
 
-    def _start(self, args: Sequence[str]) -> gitpython.Git.AutoInterrupt:
-        # GitPython can add variables but not take any away.
-        unset = [word for name in stray_variables() for word in ("-u", name)]
+    def _start(self, args: Sequence[str]) -> "subprocess.Popen[bytes]":
         overrides = {} if args[0] in _INERT else self._overrides()
         values = {f"COORDINATOR_GIT_{n}": value for n, value in enumerate(overrides.values())}
-        env = _ENVIRONMENT | dict(self.env)
-        command = ["env", *unset, *map("=".join, env.items())] if unset else []
-        command += ["git", "--no-pager", "-C", str(self.work_tree)]
+        command = ["git", "--no-pager", "-C", str(self.work_tree)]
         command += [f"--git-dir={self.git_dir}", f"--work-tree={self.work_tree}"]
         for setting in (_CONFIG | dict(self.config)).items():
             command += ["-c", "=".join(setting)]
         # Unlike -c, this takes a key with `=` in it.
         command += map("--config-env={}={}".format, overrides, values)
         # In a session of its own, git finishes its step whatever signal the engine gets.
-        return gitpython.Git("/").execute(
+        return programs.start(
             [*command, *args],
-            istream=subprocess.PIPE,
-            as_process=True,
-            env=env | values | programs.search_paths(),
+            env=plain_environment() | _ENVIRONMENT | dict(self.env) | values,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             start_new_session=True,
         )
 

@@ -1,4 +1,4 @@
-"""Find the repository that a folder belongs to, without GitPython."""
+"""Find the repository that a folder belongs to."""
 
 import os
 import re
@@ -29,14 +29,10 @@ class Location:
         programs.distrust(self.git_dir.parent if self.git_dir.name == ".git" else self.git_dir)
 
 
-def stray_variables() -> list[str]:
-    """Inherited variables that would send git to another repository or change its output."""
-    return [name for name in os.environ if name.startswith("GIT_") and not _HARMLESS.match(name)]
-
-
 def plain_environment() -> dict[str, str]:
-    stray = stray_variables()
-    return {name: value for name, value in os.environ.items() if name not in stray}
+    """Without the variables that would send git to another repository or change its output."""
+    inherited = os.environ.items()
+    return {k: v for k, v in inherited if not k.startswith("GIT_") or _HARMLESS.match(k)}
 
 
 def locate(folder: Path) -> Location:

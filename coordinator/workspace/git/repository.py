@@ -5,9 +5,11 @@ import itertools
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import cached_property, lru_cache, wraps
 from pathlib import Path
+from typing import TypeVar, cast
 
 from coordinator.domain.patches.message import as_plain_text
 from coordinator.workspace.git import trees
@@ -19,6 +21,25 @@ NOBODY = {"user.name": "coordinator", "user.email": "coordinator@localhost"}
 SIGNING_SECONDS = 120  # time to touch a key or type a passphrase into an agent's dialog
 
 _OBJECT = re.compile(rb"[0-9a-f]+ (blob|tree|commit|tag) (\d+)\n")
+_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+Read = TypeVar("Read", bound=Callable[..., object])
+
+
+def _remembered(most: int) -> Callable[[Read], Read]:
+    """What whole object ids lead to never changes. Any other name may."""
+
+    def decorate(read: Read) -> Read:
+        kept = lru_cache(most)(read)
+
+        @wraps(read)
+        def ask(repository: "Repository", *names: str) -> object:
+            are_ids = all(map(_ID.fullmatch, names))
+            return copy(kept(repository, *names)) if are_ids else read(repository, *names)
+
+        return cast("Read", ask)
+
+    return decorate
 
 
 class Repository:
@@ -73,7 +94,8 @@ class Repository:
         found = re.search(r"^([0-9a-f]+) commit ", answer, re.MULTILINE)
         return found[1] if found else None
 
-    def tree(self, commit: str) -> str:
+    @_remembered(1024)
+    def tree(self, commit: str, /) -> str:
         return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
 
     def is_ancestor(self, a: str, b: str) -> bool:
@@ -85,7 +107,8 @@ class Repository:
     def diff(self, old: str, new: str) -> str:
         return self._objects.run(*trees.PATCH, old, new, "--").decode(errors="replace")
 
-    def changed(self, old: str, new: str) -> list[str]:
+    @_remembered(128)
+    def changed(self, old: str, new: str, /) -> list[str]:
         return [change.path for change in trees.changes(self._objects, old, new)]
 
     def renames(self, old: str, new: str) -> dict[str, str]:
@@ -107,7 +130,8 @@ class Repository:
         paths = (os.fsencode(change.path).decode(errors="replace") for change in made)  # as in diff
         return dict(zip(paths, map(int, sizes), strict=True))
 
-    def files(self, commit: str) -> dict[str, str]:
+    @_remembered(4)
+    def files(self, commit: str, /) -> dict[str, str]:
         """The blob of each regular file."""
         entries = (entry.split("\t", 1) for entry in self.git.fields("ls-tree", "-rz", commit))
         return {path: about.split()[2] for about, path in entries if about.startswith("100")}

@@ -102,7 +102,7 @@ def _scratch(repository: Repository, commit: str, paths: list[str]) -> Iterator[
             (git_dir / "reftable").mkdir()
         lend_filter_keys(repository, git_dir)
         git = Git(git_dir, files, _SCRATCH_CONFIG, {"GIT_LFS_SKIP_SMUDGE": "1"}, root)
-        git = git.with_index(git_dir / "index")
+        git = git.with_index(git_dir / "index").for_one_step()
         git.run("update-ref", "--no-deref", "HEAD", commit)
         git.run("read-tree", "--reset", "-u", commit)
         yield git

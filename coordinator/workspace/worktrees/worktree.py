@@ -180,7 +180,7 @@ class Worktree:
         self._registration.follow_sparse_checkout(commit, commit)
         self.git.run("checkout", "--quiet", "--force", "--detach", commit, "--")
         clean = ("clean", "-ffdx", *excluding(named, [*setup_files, *self._listed("spared")]))
-        if doomed := self.git.with_env(LC_ALL="C").text(*clean, "--dry-run"):
+        if doomed := self.git.text(*clean, "--dry-run"):
             for folder in re.findall(r"(?m)^Would remove (.+)/$", doomed):
                 delete(self.path / folder)  # git would keep us waiting for a large one
             self.git.run(*clean, "--quiet")

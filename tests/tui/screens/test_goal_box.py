@@ -11,7 +11,9 @@ async def test_it_completes_recalls_grows_and_opens_the_editor(repo, monkeypatch
     FixedSession(repo, goal="An earlier goal")
     saved = "---\ndescription: Check a file\n---\nCheck $ARGUMENTS\n"
     repo.write({".claude/commands/rate.md": saved, "src/till.py": "", "src/my till.py": ""})
-    monkeypatch.setattr("coordinator.tui.editor.edit", lambda _, f: f.write_text("Mine\n"))
+    monkeypatch.setattr(
+        "coordinator.tui.screens.goal_box.edit", lambda _, f: f.write_text("Mine\n")
+    )
     async with open_app(repo.path, size=NARROW, agent="codex") as user:
         await user.sees("New goal")
         box = user.app.screen.box

@@ -28,3 +28,20 @@ def test_inherited_variables_change_nothing(repo, repository, worktree, agent, m
     monkeypatch.setenv("GIT_DIFF_OPTS", "-u0")
     monkeypatch.setenv("GIT_GLOB_PATHSPECS", "1")
     assert repository.diff(repo.head, worktree.snapshot()).endswith(" a\n+more\n")
+
+
+def test_a_filter_that_is_installed_between_two_snapshots_runs_in_the_checkout(
+    repo, repository, worktree, agent
+):
+    agent.write({".gitattributes": "a.txt filter=where\n"})
+    worktree.snapshot()
+    repo.git("config", "filter.where.clean", "pwd -P")
+    agent.write({"a.txt": "changed\n"})
+    stored = repository.read(worktree.snapshot(), ["a.txt"])
+    assert stored == {"a.txt": f"{repo.path.resolve()}\n".encode()}
+
+
+def test_git_speaks_english_whatever_the_locale(repo, repository, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
+    repo.git("config", "alias.locale", "!echo $LC_ALL")
+    assert repository.git.text("locale") == "C"

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from coordinator.domain.errors import UsageError
@@ -32,8 +29,3 @@ def test_a_missing_or_old_git_is_named(tmp_path, monkeypatch, script):
     script(tmp_path / "git", "echo git version 2.33.8")
     with pytest.raises(UsageError, match=r"2\.34 or later"):
         locate(tmp_path)
-
-
-def test_locating_does_not_pay_for_gitpython():
-    code = "import sys, coordinator.workspace.git.locate; sys.exit('git' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -13,6 +13,23 @@ def test_names_resolve_to_commits_and_a_branch_beats_a_tag(repo, repository):
     assert repository.is_ancestor(first, second) and not repository.is_ancestor(second, first)
 
 
+def test_a_branch_that_has_moved_is_read_again(repo, repository):
+    base = repo.head
+    assert repository.changed(base, "trunk") == [] and "new.txt" not in repository.files("trunk")
+    assert repository.tree("trunk") == repository.tree(base)
+    tip = repo.commit({"new.txt": ""})
+    assert repository.changed(base, "trunk") == ["new.txt"]
+    assert "new.txt" in repository.files("trunk")
+    assert repository.tree("trunk") == repository.tree(tip) != repository.tree(base)
+
+
+def test_what_a_caller_does_with_an_answer_does_not_change_the_next(repo, repository):
+    base, tip = repo.head, repo.commit({"new.txt": ""})
+    repository.changed(base, tip).clear()
+    repository.files(tip).clear()
+    assert repository.changed(base, tip) == ["new.txt"] and "new.txt" in repository.files(tip)
+
+
 def test_uncommitted_names_edited_staged_and_untracked_paths(repo, repository):
     repo.git("mv", "b.txt", "d.txt")
     repo.write({"a.txt": "mine\n", "né w.txt": "", "x.log": ""})

@@ -1,8 +1,5 @@
 """Nothing that is typed into a session's box is lost."""
 
-import subprocess
-import sys
-
 from textual import events
 
 from coordinator.domain.questions import Question, Subject
@@ -41,12 +38,6 @@ async def test_a_task_whose_command_needs_the_setup_does_not_seem_to_run(fixed_s
     async with watch(fixed_session) as user:
         await user.sees("waits for setup", "Waiting for the baseline checks")
         assert "running" not in user.screen
-
-
-def test_the_first_frame_does_not_pay_for_gitpython():
-    screens = "coordinator.tui.app, coordinator.tui.screens.session.screen"
-    code = f"import sys, {screens}; sys.exit('git' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 async def test_the_latest_turn_stays_in_view_until_the_reader_scrolls_away(fixed_session, watch):
