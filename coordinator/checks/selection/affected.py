@@ -96,6 +96,7 @@ class _Change:
         self._owners: set[str] = set()  # imports, fixtures, caches and files that it has reached
 
     def add_since(self, old: str) -> None:
+        self._repository.git.run("cat-file", "-e", old)  # once pruned, its files would read as new
         changed = self._repository.changed(old, self._commit)
         bumped = {path for path in changed if self._is_same_for_tests(path, old)}
         self._bumped |= bumped

@@ -5,6 +5,10 @@ import shutil
 import pytest
 
 from coordinator.checks.probes.python.check_probe.marks import SAVED_CODE
+from coordinator.checks.selection.affected import unaffected
+from coordinator.workspace.git.command import GitError
+from coordinator.workspace.git.locate import locate
+from coordinator.workspace.git.repository import Repository
 from tests.support.checks import PYTEST, PYTHON, Project
 
 SHOP = {
@@ -477,3 +481,16 @@ class Tests(unittest.TestCase):
     assert recorded.affected("shop/cart.py", "return 5", "return 6") == "none total"
     assert recorded.affected("shop/cart.py", "sum(prices)", "sum(prices, 0)") == "total"
     assert await recorded.run_affected() == (0, "total")
+
+
+def test_a_recorded_tree_that_git_has_pruned_rules_out_no_test(repo):
+    new, repository = repo.commit({"tax.py": "def fee(): ...\n"}), Repository(locate(repo.path))
+    repo.write({"tax.py": "def fee(): ...\ndef rate(): ...\n"})
+    repo.git("add", "tax.py")
+    old = repo.git("write-tree")
+    repo.git("reset", "-q", "--hard")
+    assert repository.changed(old, new) == ["tax.py"] and repository.files(old)
+    repo.git("prune")
+
+    with pytest.raises(GitError):
+        unaffected(repository, {}, ["test_tax.py::test_rate"], [old], new, 5)
