@@ -129,6 +129,9 @@ class Git:
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
                 raise GitError(f"git {args[0]} did not finish in {timeout:g} seconds") from None
+            except BaseException:  # such as Ctrl+C, which does not reach git's own session
+                process.terminate()
+                raise
         if status := process.returncode:
             require_present(self.git_dir)
             said = (out[-8000:] + err[-8000:]).decode(errors="replace").strip()

@@ -1,5 +1,11 @@
 import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from coordinator.workspace.git.command import GitError
@@ -19,6 +25,24 @@ def test_a_deadline_ends_git_and_its_children(repo, repository):
     repo.git("config", "alias.hang", "!sleep 300")
     with pytest.raises(GitError, match="did not finish"):
         repository.git.run("hang", timeout=0.1)
+
+
+def test_ctrl_c_ends_git_too(repo, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pid")
+    repo.git("config", "alias.hang", f"!cat; echo $PPID > {pipe}; exec sleep 30")
+    code = (
+        "import pathlib, signal; from coordinator.workspace.git.command import Git;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "Git(pathlib.Path('.git').resolve(), pathlib.Path.cwd()).run('hang')"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], cwd=repo.path) as command:
+        git = psutil.Process(int(pipe.read_text()))
+        command.send_signal(signal.SIGINT)
+    deadline = time.monotonic() + 20
+    with suppress(psutil.NoSuchProcess):
+        while git.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline, "git outlived the command"
+            time.sleep(0.01)
 
 
 def test_inherited_variables_change_nothing(repo, repository, worktree, agent, monkeypatch):
