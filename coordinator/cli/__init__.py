@@ -1,6 +1,5 @@
 """The command line. A command imports its heavy modules when it runs, so the others start fast."""
 
-import gc
 import io
 import os
 import sys
@@ -10,9 +9,6 @@ _ENTRIES = ("", *os.environ.get("PYTHONPATH", "").split(os.pathsep))
 _HERE = {os.path.realpath(entry) for entry in _ENTRIES if not entry.startswith("/")}
 _HERE.discard(os.path.realpath(f"{__path__[0]}/../.."))
 sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) not in _HERE]
-
-# At Python's 700, a quarter of LiteLLM's import goes on looking for garbage that is not there.
-gc.set_threshold(20_000)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """LiteLLM takes seconds to import, so it loads in the background, and only once."""
 
 import asyncio
+import gc
 import importlib
 import os
 import threading
@@ -29,6 +30,7 @@ async def loaded() -> None:
 @cache
 def _loading() -> Future[None]:
     os.environ.update(_SWITCHES)
+    gc.set_threshold(20_000)  # at Python's 700, a quarter of the import is a search for garbage
     done: Future[None] = Future()
     done.set_running_or_notify_cancel()  # so that a cancelled waiter cannot cancel it for all
     threading.Thread(target=_load, args=(done,), name="load LiteLLM", daemon=True).start()
