@@ -20,6 +20,8 @@ REACH = 4  # how far from its opposite number a changed line's counterpart may b
 Span = tuple[int, int, str]
 
 _WORD = re.compile(r"\w+|\s+|.")
+# Words, and then quotes that follow no colon, bracket or comment, and so close a docstring.
+_PROSE = re.compile(r"^ *[^#\s].*(?<![:(\[,=\s])\s*\n *\Z|\.\Z", re.MULTILINE)
 _STYLES = {
     Comment: "comment",
     Keyword: "keyword",
@@ -99,6 +101,9 @@ def _fresh_start(lines: Sequence[Line], start: int) -> int:
 
 def _lex(lexer: Lexer, texts: list[str]) -> list[list[Span]]:
     source = "".join(f"{text}\n" if len(text) <= LONGEST else "\n" for text in texts)
+    before, _, after = source.partition('"""')
+    if lexer.name == "Python" and after.startswith("\n") and _PROSE.search(before[-LONGEST:]):
+        return _lex(lexer, ['"""', *texts])[1:]  # the hunk begins inside it
     spans: list[list[Span]] = [[]]
     column = 0
     for _, token, value in lexer.get_tokens_unprocessed(source):
