@@ -45,6 +45,7 @@ class CoordinatorApp(BaseApp):
         super().__init__(location, flags)
         self.standing, self._first_session = standing, session.id if session else None
         self._spare: Popen[bytes] | None = None
+        self._opened = {session.id: session} if session else {}
         check_keys(self.settings.keys)
         self.live = LiveSession(self, session, flags, standing) if session else None
         for theme in THEMES:
@@ -75,6 +76,10 @@ class CoordinatorApp(BaseApp):
     def open_session(
         self, session: Session, request: str | None = None, talking: bool = False
     ) -> None:
+        # Textual keeps old screens, so a journal for each visit would use up the open files.
+        if (first := self._opened.setdefault(session.id, session)) is not session:
+            session.close()
+            (session := first).refresh()
         flags = {} if session.state.start.scripted else self.flags  # no model's name fits a demo
         # Standing answers were not given for the other sessions that a key moves through.
         is_ours = session.id == self._first_session or not session.state.engine

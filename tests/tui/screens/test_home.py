@@ -4,8 +4,10 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from unittest.mock import Mock
 
+import psutil
 import pytest
 
+from coordinator.domain.session import events as ev
 from coordinator.journal.locks import announce, is_held
 from coordinator.tui.app import CoordinatorApp
 from coordinator.tui.screens.goal_box import GoalBox
@@ -83,6 +85,24 @@ async def test_home_lists_what_every_session_needs_and_a_key_moves_between_them(
             for session in (older, newer):
                 await user.press("ctrl+n")
                 await user.until(lambda: user.app.live.session.folder == session.folder)  # noqa: B023
+
+
+async def test_coming_back_to_a_session_shows_its_news_and_opens_no_more_files(
+    fixed_session, watch
+):
+    def journals():
+        files = psutil.Process().open_files()
+        return sum(file.path == f"{fixed_session.folder.journal}-wal" for file in files)
+
+    async with watch(fixed_session, agent="codex") as user:
+        at_first = journals()
+        for visit in range(3):
+            await user.press("H")
+            await user.sees("Saved sessions")
+            fixed_session.add(ev.CorrectionMade(text=f"Remark {visit}."))
+            await user.press("tab", "enter")
+            await user.sees(f"Remark {visit}.")
+        await user.until(lambda: journals() <= at_first)
 
 
 async def test_what_happened_while_away_is_shown_once(fixed_session, watch):
