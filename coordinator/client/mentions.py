@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from coordinator.domain.errors import UsageError
 from coordinator.domain.secrets import Masker
+from coordinator.journal.whole_file import write_whole
 from coordinator.sandbox.secrets import masked_file
 from coordinator.settings.documents import read_text
 from coordinator.settings.repository_files import confined, is_tracked
@@ -88,7 +89,7 @@ def attachments(root: Path, files: Sequence[Path], masker: Masker) -> dict[str, 
 
 def keep(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     for name, content in files.items():
-        (folder / name).write_bytes(content)
+        write_whole(folder / name, content)
     return list(files)
 
 

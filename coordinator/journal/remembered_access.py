@@ -6,6 +6,7 @@ from pathlib import Path
 from coordinator.domain.network import Allowlist
 from coordinator.domain.settings import Settings
 from coordinator.journal.remembered_hosts import remembered_hosts
+from coordinator.journal.whole_file import write_whole
 
 PATHS = "shown-paths.txt"  # one a line
 PASSWORDS = "index-passwords-allowed"  # an empty file
@@ -23,7 +24,7 @@ def standing_allowlist(settings: Settings, repository_folder: Path) -> Allowlist
 def remember_access(repository_folder: Path, paths: Sequence[str], passwords: bool) -> None:
     if paths:
         lines = dict.fromkeys([*_paths(repository_folder), *paths])
-        (repository_folder / PATHS).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        write_whole(repository_folder / PATHS, "".join(f"{line}\n" for line in lines).encode())
     if passwords:
         (repository_folder / PASSWORDS).touch()
 

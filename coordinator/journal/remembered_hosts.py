@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from coordinator.domain.errors import UsageError
 from coordinator.domain.network import Address
+from coordinator.journal.whole_file import write_whole
 
 FILE = "allowed-hosts.txt"
 
@@ -23,7 +24,7 @@ def remember_hosts(
 ) -> None:
     known = remembered_hosts(repository_folder, program)
     lines = dict.fromkeys([*known, *addresses])
-    _file(repository_folder, program).write_text("".join(f"{line}\n" for line in lines))
+    write_whole(_file(repository_folder, program), "".join(f"{line}\n" for line in lines).encode())
 
 
 def _file(repository_folder: Path, program: str | None) -> Path:

@@ -1,4 +1,4 @@
-"""Writing a file that another process may be reading."""
+"""Writing a file that another process may be reading, or that must outlive a crash."""
 
 from pathlib import Path
 from tempfile import NamedTemporaryFile

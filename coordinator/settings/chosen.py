@@ -9,6 +9,7 @@ from typing import Any
 from platformdirs import user_config_path
 
 from coordinator.domain.record import Record
+from coordinator.journal.whole_file import write_whole
 from coordinator.settings.documents import read_document, validated
 
 
@@ -50,6 +51,4 @@ def _read(root: Path) -> Choice:
 
 
 def _write(root: Path, choice: Choice) -> None:
-    file = choice_file(root)
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    file.write_text(json.dumps(choice.model_dump(), indent=2))
+    write_whole(choice_file(root), json.dumps(choice.model_dump(), indent=2).encode())

@@ -1,5 +1,7 @@
 """Working ahead, where it takes real git."""
 
+from pathlib import Path
+
 import pytest
 
 from coordinator.client.memory import memory_of
@@ -8,6 +10,7 @@ from coordinator.domain.session.orders import Steer
 from coordinator.sandbox.runner import Sandbox
 from coordinator.workspace.git.locate import locate
 from tests.support.endpoint import call
+from tests.support.repo import Repo
 from tests.support.team import (
     APPROVE,
     EVERYTHING,
@@ -73,6 +76,17 @@ async def test_a_patch_above_one_that_is_undone_and_retried_is_restacked(team):
         await team.run()
 
     assert team.waiting("patch", "tax") and len(team.asked("executor", "tax")) == 2
+
+
+async def test_a_worktree_whose_record_of_its_base_was_cut_short_is_made_again(team):
+    team.plans(RATE, one_file("tax", after=["rate"]))
+    await team.run("plan", work_ahead=True)
+    worktree = Repo(Path(team.state.tasks["tax"].work.worktree.path))
+    Path(worktree.git("rev-parse", "--absolute-git-dir"), "coordinator-base").write_text("")
+    team.answer("patch", "reply", "Make it three.", task="rate")
+
+    assert await team.run(*EVERYTHING) == "done"
+    assert (team.repo.path / "tax.py").exists() and len(team.asked("executor", "tax")) == 2
 
 
 async def test_setup_never_has_the_network_on_a_patch_that_nobody_approved(team, monkeypatch):

@@ -14,6 +14,7 @@ from coordinator.agents.tools.base import Result, Tool, ToolContext
 from coordinator.domain.patches.validation import scope_fault
 from coordinator.domain.session import events as ev
 from coordinator.domain.text import counted
+from coordinator.journal.whole_file import write_whole
 from coordinator.workspace.files import Change, FileRefused, Files, Image
 from coordinator.workspace.files.patch import paths_in, within
 from coordinator.workspace.threads import blocking
@@ -61,7 +62,7 @@ class ReadFile(Tool):
         if not context.abilities.sees_images:
             raise Refused(f"{self.path} is an image, and your model cannot see images.")
         name = f"{sha256(content.data).hexdigest()[:12]}-image.{content.media_type.split('/')[1]}"
-        (context.agent.services.recorder.folder.attachments / name).write_bytes(content.data)
+        write_whole(context.agent.services.recorder.folder.attachments / name, content.data)
         return Result("The image follows.", "image", image=name)
 
 

@@ -12,6 +12,7 @@ from coordinator.checks.detect.servers import servers
 from coordinator.domain.network import LOOPBACK
 from coordinator.domain.pages import Page
 from coordinator.domain.text import as_material, clipped, counted, listing
+from coordinator.journal.whole_file import write_whole
 from coordinator.sandbox.machine import browser
 from coordinator.sandbox.serving import NotServing, site_in
 from coordinator.workspace.threads import blocking
@@ -45,7 +46,7 @@ class Look(Tool):
         elif page.screenshot and context.abilities.sees_images:
             data = b64decode(page.screenshot)
             image = f"{sha256(data).hexdigest()[:12]}-screenshot.png"
-            (context.agent.services.recorder.folder.attachments / image).write_bytes(data)
+            write_whole(context.agent.services.recorder.folder.attachments / image, data)
         return Result("\n".join(filter(None, parts)), gist, image=image)
 
     async def _open(self, agent: Agent) -> Page:

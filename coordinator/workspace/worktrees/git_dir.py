@@ -10,6 +10,7 @@ import os
 import shutil
 from pathlib import Path
 
+from coordinator.journal.whole_file import write_whole
 from coordinator.workspace.git import trees
 from coordinator.workspace.git.command import require_present
 from coordinator.workspace.git.filters import lend_filter_keys
@@ -76,4 +77,4 @@ class Registration:
         fork = start and repository.git.ask("merge-base", start, commit)
         changes = trees.changes(repository.git, fork or commit, tree)
         lines = [patterns, *(exact_pattern(change.path) for change in changes)]
-        write_line(self.git_dir / _SPARSE_PATTERNS, "\n".join(lines))
+        write_whole(self.git_dir / _SPARSE_PATTERNS, os.fsencode("\n".join([*lines, ""])))

@@ -12,10 +12,11 @@ from functools import cached_property
 from pathlib import Path
 
 from coordinator.domain.patches.left_out import LeftOut
+from coordinator.journal.whole_file import write_whole
 from coordinator.workspace.git.command import Git, GitError
 from coordinator.workspace.git.repository import Repository
 from coordinator.workspace.git.three_way import Conflict, combine
-from coordinator.workspace.paths import delete, is_folder, make_writable, read_line, write_line
+from coordinator.workspace.paths import delete, is_folder, make_writable, read_line
 from coordinator.workspace.worktrees.copy_files import copy_ignored
 from coordinator.workspace.worktrees.git_dir import Registration
 from coordinator.workspace.worktrees.left_out import find_left_out
@@ -51,7 +52,7 @@ class Worktree:
         return git.with_index(self._index)
 
     def exists(self) -> bool:
-        return is_folder(self.path) and self._base_file.exists()
+        return is_folder(self.path) and bool(self.base)
 
     @property
     def base(self) -> str:
@@ -173,8 +174,8 @@ class Worktree:
 
     def _add_to(self, name: str, paths: Sequence[str]) -> None:
         if paths:
-            text = "".join(f"\0{path}" for path in sorted({*self._listed(name), *paths}))
-            write_line(self._registration.git_dir / f"coordinator-{name}", text)
+            text = "".join(f"\0{path}" for path in sorted({*self._listed(name), *paths})) + "\n"
+            write_whole(self._registration.git_dir / f"coordinator-{name}", os.fsencode(text))
 
     def _force(self, commit: str, setup_files: Sequence[str], named: Sequence[str]) -> None:
         self._registration.follow_sparse_checkout(commit, commit)
@@ -189,7 +190,7 @@ class Worktree:
         fill_submodules(self.git, self.repository.location.root, self._registration.git_dir)
         self._registration.link()
         self._registration.publish(self._index)
-        write_line(self._base_file, base)
+        write_whole(self._base_file, base.encode())
 
     def _unstage(self, base: str) -> None:
         """So that a plain `git diff` in the worktree shows the patch."""
