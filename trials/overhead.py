@@ -38,7 +38,7 @@ def main(names: Names = None, held_out: HeldOut = False, cache: Cache = CACHE) -
             state_folder() as state,
             patch.dict(os.environ, {**checkout.shell.env, "COORDINATOR_HOME": state}, clear=True),
         ):
-            shell, plain, measured = asyncio.run(_seconds(checkout))
+            shell, plain, measured = asyncio.run(time_check(checkout))
         if isnan(plain + measured):
             print(f"{checkout.project.name}: left out, since its check fails", flush=True)
             continue
@@ -56,14 +56,14 @@ def main(names: Names = None, held_out: HeldOut = False, cache: Cache = CACHE) -
             print(f"{words}: {median(ratios):.2f}x, the median of {len(ratios)}")
 
 
-async def _seconds(checkout: Checkout) -> list[float]:
+async def time_check(checkout: Checkout) -> list[float]:
     """The three take turns, so that a slow spell of the machine falls on all of them."""
     repository, edit = Repository(locate(checkout.path)), checkout.project.harmless
     commit = checkout.shell.run("git rev-parse HEAD").strip()
     line = checkout.text(edit.path).partition(edit.old)[0].count("\n") + 1
     async with temporary_checker(repository, Settings(), commit) as opened:
         pool = opened.pool
-        trial = Trial(pool, commit, LOG, keep_setup=False)
+        trial = Trial(pool, commit, LOG, keep_setup=False, cache=opened.cache)
         recipe = trial.choice(await trial.detected())
         checker, checks = LocalMachine(pool, 1), tuple(map(Check, recipe.check))
 

@@ -5,6 +5,7 @@ import pytest
 from tests.support.repo import Repo
 from trials.checkout import Checkout, missing_programs
 from trials.outcome import Outcome
+from trials.overhead import time_check
 from trials.projects import HELD_OUT, PROJECTS, Edit, Project, TrialError, load
 from trials.trial import Trial, totals
 
@@ -67,6 +68,13 @@ def test_a_landing_is_taken_back(tmp_path):
 def test_a_project_that_would_prove_nothing_is_refused(tmp_path, changes, complaint):
     with pytest.raises(TrialError, match=complaint):
         published(tmp_path, **changes).ready()
+
+
+@pytest.mark.slow
+async def test_a_check_is_timed_in_the_shell_in_the_sandbox_and_with_coverage(tmp_path):
+    checkout = published(tmp_path, prepare=r"printf 'test:\n\tsleep 0.1\n' > Makefile")
+    checkout.ready()
+    assert [seconds >= 0.1 for seconds in await time_check(checkout)] == [True] * 3
 
 
 def test_a_missing_program_is_named():
