@@ -1,9 +1,11 @@
 """LiteLLM takes seconds to import, so it loads in the background, and only once."""
 
 import asyncio
+import atexit
 import gc
 import importlib
 import os
+import sys
 import threading
 from concurrent.futures import Future
 from functools import cache
@@ -33,7 +35,9 @@ def _loading() -> Future[None]:
     gc.set_threshold(20_000)  # at Python's 700, a quarter of the import is a search for garbage
     done: Future[None] = Future()
     done.set_running_or_notify_cancel()  # so that a cancelled waiter cannot cancel it for all
-    threading.Thread(target=_load, args=(done,), name="load LiteLLM", daemon=True).start()
+    thread = threading.Thread(target=_load, args=(done,), name="load LiteLLM", daemon=True)
+    thread.start()
+    atexit.register(_stop, thread)
     return done
 
 
@@ -44,3 +48,15 @@ def _load(done: Future[None]) -> None:
         done.set_exception(error)
     else:
         done.set_result(None)
+
+
+def _stop(thread: threading.Thread) -> None:
+    """Python may crash if it ends while a thread is in compiled code, so stop outside any."""
+
+    def leave(event: str, details: tuple[str, ...]) -> None:
+        is_loading = event == "import" and threading.current_thread() is thread
+        if is_loading and details[0].startswith(("litellm", "openai")):
+            raise SystemExit
+
+    sys.addaudithook(leave)
+    thread.join()

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.endpoint import Endpoint, Say
 
 PROGRAM = """
@@ -34,6 +36,19 @@ sys.addaudithook(only_loopback)
 asyncio.run(main())
 """
 
+LEAVING = """
+import atexit, sys, threading, time
+
+from coordinator.models.background_import import preload
+
+# Registered first, so it runs last.
+atexit.register(lambda: print(threading.active_count(), "litellm" in sys.modules))
+preload()
+preload()
+while sys.argv[1] not in sys.modules:
+    time.sleep(0.001)
+"""
+
 
 def run(program, *arguments, cwd):
     root = str(Path(__file__).parents[2])
@@ -51,7 +66,6 @@ def test_litellm_loads_late_prints_nothing_fetches_nothing_and_ignores_dotenv(tm
         assert run(PROGRAM, endpoint.root, cwd=tmp_path) == (0, "Hi.\nHi.\n", "")
 
 
-def test_a_process_may_end_while_litellm_is_loading(tmp_path):
-    program = "from coordinator.models.background_import import preload; preload(); preload()"
-
-    assert run(program, cwd=tmp_path) == (0, "", "")
+@pytest.mark.parametrize("module", ["coordinator.models.provider", "pydantic_core", "openai"])
+def test_a_process_that_ends_while_litellm_is_loading_stops_the_import_first(tmp_path, module):
+    assert run(LEAVING, module, cwd=tmp_path) == (0, "1 False\n", "")
